@@ -1,0 +1,1 @@
+"""Pieces that every subject shares: errors, clocks, scores, splits, output."""

@@ -1,0 +1,29 @@
+"""Writes that leave the whole old file or the whole new one."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from dockcast.core.errors import DockcastError
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` once the block has finished."""
+    target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise DockcastError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+    scratch = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    except OSError as error:
+        raise DockcastError(f"Cannot write {path}: {error.strerror or error}. It is as it was.") from error
+    finally:
+        if scratch.exists():
+            scratch.unlink()

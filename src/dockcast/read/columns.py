@@ -1,0 +1,84 @@
+"""Matching headers to roles, by the patterns in `columns.toml` and the user's own `--column`."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+
+Roles = dict[str, int]  # a role, and the position of the column that plays it
+Named = Mapping[str, Sequence[str]]
+
+
+@cache
+def _patterns() -> dict[str, dict[str, list[re.Pattern[str]]]]:
+    tables = tomllib.loads(files("dockcast.read").joinpath("columns.toml").read_text("utf-8"))
+    words = tables.pop("words")
+    compiled: dict[str, dict[str, list[re.Pattern[str]]]] = {}
+    for table, roles in tables.items():
+        also = roles.pop("also", {})
+        compiled[table] = {}
+        for template, patterns in roles.items():
+            for side in ("start", "end"):
+                role = template.format(side=side)
+                spelt = [pattern.format(side=words[side], **words) for pattern in patterns] + also.get(role, [])
+                compiled[table][role] = [re.compile(pattern) for pattern in spelt]
+    return compiled
+
+
+def role_names(*tables: str) -> list[str]:
+    return list(dict.fromkeys(role for table in tables or _patterns() for role in _patterns()[table]))
+
+
+def squash(text: str) -> str:
+    """Text without its case, accents, spaces or punctuation.
+
+    >>> squash(" Estación_Retiro ")
+    'estacionretiro'
+    """
+    letters = "".join(letter for letter in unicodedata.normalize("NFKD", text.casefold()) if letter.isalnum())
+    return unicodedata.normalize("NFC", letters)
+
+
+@lru_cache(maxsize=20_000)
+def _ranks(header: str, table: str) -> dict[str, int]:
+    """The roles that a header could play, each with the rank of the pattern that it fits."""
+    spellings = {squash(header), squash(re.sub(r"[(\[].*?[)\]]", "", header))}
+    return {
+        role: rank
+        for role, patterns in _patterns()[table].items()
+        for rank, pattern in reversed(list(enumerate(patterns)))
+        if any(map(pattern.fullmatch, spellings))
+    }
+
+
+def match_roles(header: Sequence[str], tables: Sequence[str], named: Named) -> Roles:
+    """Give each role of `tables` at most one column, and each column at most one role."""
+    roles: Roles = {}
+    if named:
+        squashed = [squash(name) for name in header]
+        for role in role_names(*tables):
+            for name in named.get(role, ()):
+                if name in header or (squash(name) and squash(name) in squashed):
+                    roles[role] = header.index(name) if name in header else squashed.index(squash(name))
+    for table in tables:
+        order = list(_patterns()[table])
+        # The length breaks ties such as `Id` and `_id`.
+        offers = sorted(
+            (order.index(role), rank, len(name), position, role)
+            for position, name in enumerate(header)
+            for role, rank in _ranks(name, table).items()
+        )
+        for *_, position, role in offers:
+            if role not in roles and position not in roles.values():
+                roles[role] = position
+    return roles
+
+
+def count_known(row: Sequence[str], named: Named) -> int:
+    """How many different cells of a row would be headers that we know."""
+    given = {squash(name) for names in named.values() for name in names}
+    cells = {cell.strip() for cell in row if 0 < len(cell) < 80 and not cell.strip()[:2].isdigit()}
+    cells |= {cell for cell in row if " - " in cell[:6]}  # Divvy numbers its headers
+    return sum(squash(cell) in given or any(_ranks(cell, table) for table in _patterns()) for cell in cells)

@@ -1,0 +1,144 @@
+"""Delimited text to cells, with every row's line number."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+import polars as pl
+
+from dockcast.core.errors import DockcastError
+from dockcast.read.raw import REJECTS, RawTable, SkippedFileError
+
+BLOCK_BYTES = 32 << 20
+MAX_LINE_BYTES = 1 << 20
+HEADER_LINES = 60
+MAX_LINES_IN_A_CELL = 20
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251", "cp949", "cp932")
+
+HeaderScore = Callable[[Sequence[str]], int]
+
+
+def utf8_blocks(stream: io.BufferedReader) -> Iterator[bytes]:
+    """The stream as UTF-8, in pieces that end with a line."""
+    decoder = None
+    while block := stream.read(BLOCK_BYTES):
+        block += stream.readline(MAX_LINE_BYTES)
+        if stream.peek(1)[:1] == b"\0":  # the other half of a UTF-16 line end
+            block += stream.read(1)
+        if decoder is None and block.isascii():
+            yield block
+            continue
+        if decoder is None:
+            import chardet
+
+            encoding = chardet.detect(block, include_encodings=ENCODINGS, max_bytes=len(block))["encoding"]
+            if encoding is None:
+                raise SkippedFileError("it is not text, a workbook or Parquet")
+            decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+        yield decoder.decode(block).encode()
+
+
+def find_header(rows: Sequence[Sequence[str]], score: HeaderScore) -> tuple[int, int, int]:
+    """The known columns, the width and the position of the row that looks most like a header."""
+    known, width, position = max(
+        (score(row), sum(bool(cell.strip()) for cell in row), -position) for position, row in enumerate(rows)
+    )
+    return known, width, -position
+
+
+def open_delimited(first: bytes, rest: Iterator[bytes], score: HeaderScore) -> RawTable:
+    if b"\n" not in first[:MAX_LINE_BYTES]:  # old Macs end lines with a bare carriage return
+        first, rest = first.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in rest)
+    lines = [line.decode(errors="replace") for line in islice(io.BytesIO(first), HEADER_LINES)]
+    if len(lines[0]) > MAX_LINE_BYTES:
+        raise SkippedFileError(f"its first line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
+    tried = {separator: [_fields([line], separator) for line in lines] for separator in ",;\t|"}
+    (_, _, position), separator = max(
+        ((find_header(rows, score), separator) for separator, rows in tried.items()), key=lambda found: found[0][:2]
+    )
+    rows = tried[separator]
+    table = RawTable([cell.strip() for cell in rows[position]], [], preamble=rows[:position])
+    if not any(table.header):
+        raise SkippedFileError("it is empty")
+    table.blocks = _blocks(table, chain([first], rest), separator, position + 1)
+    return table
+
+
+def _fields(lines: Sequence[str], separator: str) -> list[str]:
+    try:
+        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def _blocks(table: RawTable, texts: Iterator[bytes], separator: str, skip: int) -> Iterator[pl.DataFrame]:
+    width, lines_before = len(table.header), 0
+    needed = max(position for position, name in enumerate(table.header) if name) + 1
+    for text in texts:
+        if len(text) >= BLOCK_BYTES + MAX_LINE_BYTES and b"\n" not in text[-MAX_LINE_BYTES:]:
+            raise DockcastError(f"it has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB.")
+        lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) + (not text.endswith(b"\n"))
+        block = _regular(text, separator, width, needed, skip, lines - skip)
+        if block is not None:
+            yield block.with_row_index("line", lines_before + skip + 1)
+        else:
+            yield _irregular(table, text, separator, needed, skip, lines_before)
+        lines_before, skip = lines_before + lines, 0
+
+
+def _regular(text: bytes, separator: str, width: int, needed: int, skip: int, lines: int) -> pl.DataFrame | None:
+    """The fast way, if each line is one row of the right width."""
+    names = [str(position) for position in range(width)]
+    if re.search(re.escape(separator.encode()) + b' +"', text[:100_000]):
+        return None
+    try:
+        block = pl.read_csv(
+            text, has_header=False, skip_lines=skip, separator=separator, schema=dict.fromkeys(names, pl.String)
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    if block.height != lines:
+        return None
+    suspects = block[names[needed - 1]].is_null()  # an empty last cell, or a row that is short of one
+    if suspects.any():
+        raw = pl.read_lines(text).to_series().slice(skip).filter(suspects)
+        cells = raw.str.replace_all('"[^"]*"', "").str.count_matches(separator, literal=True) + 1
+        if ((cells < needed) & (raw.str.strip_chars() != "")).any():
+            return None
+    return block
+
+
+def _irregular(table: RawTable, text: bytes, separator: str, needed: int, skip: int, before: int) -> pl.DataFrame:
+    """Line by line, so that one stray quote or missing field costs one row."""
+    lines, width = [line + "\n" for line in text.decode(errors="replace").split("\n")], len(table.header)
+    rows, numbers, rejects = [], [], []
+    position = skip
+    while position < len(lines):
+        cells, used = _fields(lines[position : position + 1], separator), 1
+        if cells and cells[-1].endswith("\n"):  # a quote is still open
+            cells, used = _across_lines(lines[position : position + MAX_LINES_IN_A_CELL], separator, width)
+        if used and len(cells) >= needed and not "".join(cells[width:]).strip():
+            rows.append((cells + [""] * width)[:width])
+            numbers.append(before + position + 1)
+        elif lines[position].replace(separator, "").strip():
+            fault = f"wrong number of fields: {len(cells)} for {width} columns" if used else "a quote is never closed"
+            rejects.append((before + position + 1, fault))
+        position += used or 1
+    if rejects:
+        table.rejects.append(pl.DataFrame(rejects, REJECTS, orient="row"))
+    block = pl.DataFrame(rows, dict.fromkeys(map(str, range(width)), pl.String), orient="row")
+    return block.select(pl.Series("line", numbers, pl.UInt32), pl.all().replace("", None))
+
+
+def _across_lines(lines: Sequence[str], separator: str, width: int) -> tuple[list[str], int]:
+    """A row with line breaks inside its quotes, and the lines that it takes; none if it is no such row."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        cells = next(reader)
+    except csv.Error:
+        return [], 0
+    return (cells, reader.line_num) if len(cells) == width else ([], 0)

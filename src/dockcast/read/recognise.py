@@ -1,0 +1,104 @@
+"""Telling what kind of table a file holds, and reading it as that."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from dockcast.core.clock import SECOND
+from dockcast.core.errors import DockcastError, some
+from dockcast.read import calendars, counts, stations, trips, weather
+from dockcast.read.columns import Named, Roles, count_known, match_roles, squash
+from dockcast.read.files import FileRef
+from dockcast.read.formats import open_table
+from dockcast.read.raw import REJECTS, RawTable, Reading, ReadOptions, SkippedFileError
+from dockcast.read.when import has_time
+
+Reader = Callable[[RawTable, Roles, ReadOptions], Reading]
+
+
+@dataclass
+class ReadFile:
+    reading: Reading
+    rejects: pl.DataFrame
+    header: list[str]
+    stamp: int
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Readers say "it"; this puts the file's name in front."""
+    try:
+        yield
+    except DockcastError as error:
+        if name in str(error):
+            raise
+        raise type(error)(f"{name}: {error}") from error
+
+
+def read_file(file: FileRef, options: ReadOptions) -> ReadFile:
+    """Read one file of any format and kind."""
+    with naming(file.name), open_table(file, partial(count_known, named=options.columns)) as table:
+        reader, roles = _recognise(table.header, options.columns, file.name)
+        reading = reader(table, roles, options)
+        rejects = pl.concat([REJECTS.to_frame(), *table.rejects]).sort("line")
+        if reading.rows.is_empty() and rejects.height:
+            raise DockcastError(f"no row of it could be read. Line {rejects['line'][0]}: {rejects['reason'][0]}.")
+    reading.guesses["columns"] = ", ".join(f"{role}={table.header[position]}" for role, position in roles.items())
+    if reading.kind == "weather":
+        # Weather for a time after the file was saved can only be a forecast.
+        unborn = pl.col("time") > int(file.path.stat().st_mtime * SECOND)
+        called_so = bool(re.search("forecast", file.name, re.IGNORECASE))
+        reading.rows = reading.rows.with_columns(pl.col("forecast").fill_null(unborn | called_so))
+    return ReadFile(reading, rejects, table.header, table.stamp)
+
+
+def _recognise(header: list[str], named: Named, file_name: str) -> tuple[Reader, Roles]:
+    def roles_of(*tables: str) -> Roles:
+        return match_roles(header, tables, named)
+
+    def has(roles: Roles, *any_of: str) -> bool:
+        return any(role in roles for role in any_of)
+
+    trip, hints = roles_of("trips"), squash(file_name) + " ".join(map(squash, header))
+    stationed = any(role.startswith(("start_station", "end_station", "start_lat")) for role in trip)
+    timed = has(trip, "start_time", "start_date")
+    event = roles_of("events", "when")
+    is_event = "event" in hints and has(event, "event") and (has(event, "start") or has_time(event))
+    if timed and (stationed or (has(trip, "end_time", "end_date", "duration") and not is_event)):
+        if not stationed and not has(trip, "trip_id", "bike_id", "duration", "rider") and len(header) > 2:
+            raise SkippedFileError(_unknown(header, "it may hold trips, but no column names a station"))
+        return trips.read_trips, trip
+    if stationed:
+        raise DockcastError(_unknown(header, "it holds trips, but no column is the start time"))
+    if has(roles := roles_of("matches"), "operator_id", "operator_name") and has(roles, "station"):
+        return stations.read_matches, roles
+    if has(roles := roles_of("counts", "when"), "departures", "arrivals") and has_time(roles):
+        return counts.read_counts, roles
+    place = roles_of("stations")
+    located = has(place, "latitude") and has(place, "longitude")
+    if has(roles := roles_of("status", "when"), "bikes") and has(roles, "station") and (has_time(roles) or not located):
+        return counts.read_status, roles
+    if has(roles := roles_of("weather", "when"), *weather.MEASURES) and has_time(roles):
+        return weather.read_weather, roles
+    if is_event:
+        return calendars.read_events, event
+    if has(place, "station", "name") and (located or has(place, "capacity") or len(place) == len(header) > 1):
+        if has(place, "latitude", "longitude") and not located:
+            raise DockcastError(_unknown(header, "it holds stations, with only one of latitude and longitude"))
+        return stations.read_stations, place
+    if "holiday" in hints and has_time(roles := roles_of("holidays", "when")):
+        return calendars.read_holidays, roles
+    if has(roles := roles_of("weather", "when"), "condition") and has_time(roles):
+        return weather.read_weather, roles
+    raise SkippedFileError(_unknown(header, "it is of no known kind"))
+
+
+def _unknown(header: list[str], fault: str) -> str:
+    return (
+        f"{fault}. Its columns are {some((repr(name[:40]) for name in header), len(header), limit=12)}. "
+        "Say what they mean with --column ROLE=HEADER, for example start_time, end_time, start_station, end_station."
+    )

@@ -1,0 +1,48 @@
+"""Station tables, and the user's own word on which stations are the same."""
+
+import polars as pl
+
+from dockcast.read import cells
+from dockcast.read.columns import Roles
+from dockcast.read.places import as_places
+from dockcast.read.raw import RawTable, Reading, ReadOptions, quoting
+from dockcast.read.when import column
+
+
+def read_stations(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
+    block = table.whole()
+    rows = pl.DataFrame(
+        {
+            "line": block["line"],
+            "id": cells.identifier(column(block, roles, "station")),
+            "name": cells.text(column(block, roles, "name")),
+            "alias": cells.identifier(column(block, roles, "alias")),
+        }
+    )
+    checks = []
+    for role in ("latitude", "longitude", "capacity"):
+        spelt = column(block, roles, role)
+        values = cells.numbers(spelt, whole=role == "capacity")
+        rows = rows.with_columns(values.alias(role), spelt.alias(f"spelt_{role}"), cells.unreadable(spelt, values).alias(f"bad_{role}"))
+        checks.append((pl.col(f"bad_{role}"), quoting(f"unreadable {role}", f"spelt_{role}")))
+    label = pl.coalesce("id", "name")
+    is_total = pl.any_horizontal(pl.col("id", "name").str.contains(r"(?i)^(grand )?totals?:?$"))
+    rows = table.set_aside(rows, (label.is_null(), "no station id or name"), (is_total, "a total, not a station"), *checks)
+    distinct = rows.unique(["id", "name", "latitude", "longitude", "capacity"], keep="first", maintain_order=True)
+    places = distinct.with_columns(place=pl.int_range(pl.len()), capacity=pl.col("capacity").clip(-1, 1e9), uses=0)
+    return Reading("stations", places.select("line"), as_places(places), duplicates=rows.height - distinct.height)
+
+
+def read_matches(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
+    block = table.whole()
+    rows = block.select(
+        "line",
+        *(cells.identifier(column(block, roles, role)) for role in ("station", "operator_id")),
+        cells.text(column(block, roles, "operator_name")),
+    )
+    rows = table.set_aside(
+        rows,
+        (pl.col("station").is_null(), "no station"),
+        (pl.coalesce("operator_id", "operator_name").is_null(), "no operator_id or operator_name"),
+    )
+    return Reading("matches", rows)

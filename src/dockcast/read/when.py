@@ -1,0 +1,55 @@
+"""The time column of a table that has a row for each hour, day or snapshot."""
+
+import re
+
+import polars as pl
+
+from dockcast.core.clock import DAY
+from dockcast.read import cells
+from dockcast.read.columns import Roles
+from dockcast.read.raw import RawTable, ReadOptions
+from dockcast.read.times import Times, is_time_of_day, joined, parse_file_times
+
+
+def has_time(roles: Roles) -> bool:
+    return bool({"time", "date", "day"} & roles.keys())
+
+
+def column(block: pl.DataFrame, roles: Roles, role: str) -> pl.Series:
+    """A role's cells, or nulls if the file lacks it."""
+    if role in roles:
+        return block[str(roles[role])].alias(role)
+    return pl.repeat(None, block.height, dtype=pl.String, eager=True).alias(role)
+
+
+def says_utc(header: str) -> bool:
+    return bool(re.search(r"(utc|gmt)\W*$", header.lower()))
+
+
+def spelt_times(block: pl.DataFrame, roles: Roles) -> pl.Series:
+    """The times as one column, from whichever parts the file has."""
+    time, hour = column(block, roles, "time"), column(block, roles, "hour")
+    if "time" in roles and not is_time_of_day(time):
+        is_daily = "hour" in roles and not cells.text(time).str.contains(r"\d:\d").any()
+        return joined(time, hour) if is_daily else time
+    if "date" not in roles and {"year", "month", "day"} <= roles.keys():
+        year, month, day = (cells.identifier(column(block, roles, part)) for part in ("year", "month", "day"))
+        date = year + "-" + month + "-" + day
+    else:
+        date = column(block, roles, next((role for role in ("date", "day", "time") if role in roles), "hour"))
+    clock = time if "time" in roles else hour
+    whole = date.dtype == pl.Datetime and (date.dt.epoch("us") % DAY != 0).any()
+    whole = whole or cells.text(date.head(500)).str.contains(r"[1-9]\d?:\d\d|0:[1-5]\d").any()
+    return date if whole or not clock.count() or clock.name == date.name else joined(date, clock)
+
+
+def read_times(
+    table: RawTable, block: pl.DataFrame, roles: Roles, options: ReadOptions, guesses: dict[str, str]
+) -> tuple[pl.Series, Times]:
+    """The times as spelt, and as parsed."""
+    spelt = spelt_times(block, roles)
+    (times,), order = parse_file_times([spelt], options.date_order, series=True)
+    if order:
+        guesses["date order"] = order
+    times.absolute |= "time" in roles and says_utc(table.header[roles["time"]])
+    return spelt, times
