@@ -70,7 +70,9 @@ def _json_lines(first: bytes, rest: Iterator[bytes]) -> RawTable:
 
 def _document(document: Any) -> RawTable:
     if isinstance(document, list):
-        return _records([_bike_point(item) if "additionalProperties" in item else item for item in document])
+        table = _records([_bike_point(item) if "additionalProperties" in item else item for item in document])
+        table.stamp = max(_stamp(part.get("modified")) for item in document for part in item.get("additionalProperties") or [{}])
+        return table
     if rows := _gbfs_rows(document):
         table = _records(rows)
         table.stamp = _stamp(document.get("last_updated"))
@@ -121,7 +123,10 @@ def open_tfl_xml(text: bytes) -> RawTable:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError as error:
         raise DockcastError(f"it is not valid XML ({error}). Download it again.") from error
-    return _records([{field.tag: field.text for field in station} for station in root])
+    table = _records([{field.tag: field.text for field in station} for station in root])
+    updated = root.get("lastUpdate", "")
+    table.stamp = int(updated) * 1_000 if updated.isdecimal() else 0
+    return table
 
 
 def _records(records: Sequence[dict[str, Any]]) -> RawTable:

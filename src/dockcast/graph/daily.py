@@ -1,0 +1,109 @@
+"""One undirected graph of trips for each day."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import polars as pl
+import scipy.sparse as sparse
+
+from dockcast.core.clock import HOUR, MINUTE
+from dockcast.core.errors import DockcastError
+
+if TYPE_CHECKING:
+    from torch_geometric.data import Data
+
+MAX_NODES = 65_535
+DAY_PARTS = np.array([0] * 6 + [1] * 4 + [2] * 3 + [3] * 3 + [4] * 3 + [5] * 5)  # night, morning, ... evening
+PARTS = 6
+# What is added up over the rides that start in an hour, or at a station.
+SUMS = ("rides", "log_minutes", "long", "round_trips", "casual")
+
+
+@dataclass
+class DailyGraphs:
+    """Graphs over one list of stations, with when and how long people rode."""
+
+    dates: pl.Series
+    stations: pl.DataFrame
+    pairs: list[np.ndarray]  # for each day, sorted `lower * stations + higher`
+    trips: list[np.ndarray]  # the trips between each of those pairs, both ways together
+    by_hour: np.ndarray  # day, clock hour, one of SUMS
+    by_station: np.ndarray  # day, station, departures in each part of the day and then the rest of SUMS
+
+    def __len__(self) -> int:
+        return len(self.dates)
+
+    def take(self, days: np.ndarray) -> Self:
+        """The days at these positions."""
+        return replace(
+            self,
+            dates=self.dates.gather(days),
+            pairs=[self.pairs[day] for day in days],
+            trips=[self.trips[day] for day in days],
+            by_hour=self.by_hour[days],
+            by_station=self.by_station[days],
+        )
+
+    def to_scipy(self, day: int, *, weighted: bool = True) -> sparse.csr_array:
+        """A day's symmetric adjacency matrix. Round trips are on its diagonal."""
+        size = self.stations.height
+        lower, higher = (ends.astype(np.int32) for ends in np.divmod(self.pairs[day], size))
+        weights = self.trips[day].astype(np.float32) if weighted else np.ones(len(lower), np.float32)
+        upper = sparse.csr_array((weights, higher, lower.searchsorted(np.arange(size + 1)).astype(np.int32)), (size, size))
+        return upper.maximum(upper.T).tocsr()
+
+    def to_pyg(self, node_features: np.ndarray | None = None) -> list["Data"]:
+        """Each day as PyTorch Geometric data, with its trips as `edge_weight`."""
+        import torch
+        from torch_geometric.data import Data
+
+        features = None if node_features is None else torch.as_tensor(node_features, dtype=torch.float32)
+        matrices = (self.to_scipy(day).tocoo() for day in range(len(self)))
+        return [
+            Data(features, torch.tensor(np.stack(matrix.coords)).long(), edge_weight=torch.tensor(matrix.data), num_nodes=self.stations.height)
+            for matrix in matrices
+        ]
+
+    @classmethod
+    def from_rides(cls, rides: Iterable[pl.DataFrame], stations: pl.DataFrame, hours: pl.Series, wanted: np.ndarray) -> Self:
+        """Graphs for the days of `hours`, from the rides that start in the `wanted` ones.
+
+        Rides have `start` and `end` in UTC microseconds, `rider`, and stations as rows of `stations` or -1.
+        """
+        if (size := stations.height) > MAX_NODES:
+            raise DockcastError(f"A graph can have {MAX_NODES:,} stations, and this city has {size:,}. Choose a district.")
+        dates, start = hours.dt.date().unique().sort(), hours.dt.epoch("us")[0]
+        day_of, clock_hour = dates.search_sorted(hours.dt.date()).to_numpy().astype(np.int64), hours.dt.hour().to_numpy()
+        by_hour = np.zeros((len(dates), 24, len(SUMS)), np.float32)
+        by_station = np.zeros((len(dates), size + 1, PARTS + len(SUMS) - 1), np.float32)
+        found: dict[int, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
+        for piece in rides:
+            slot = ((piece["start"].to_numpy() - start) // HOUR).clip(0, len(hours) - 1)
+            piece, slot = piece.filter(wanted[slot]), slot[wanted[slot]]
+            day, hour = day_of[slot], clock_hour[slot]
+            origin, destination = (piece[f"{side}_station"].to_numpy().astype(np.int64) for side in ("start", "end"))
+            minutes = ((piece["end"] - piece["start"]) / MINUTE).fill_null(12).clip(1, 180).to_numpy()
+            casual = (piece["rider"] == "casual").fill_null(False).to_numpy()
+            at_station = (day * (size + 1) + origin % (size + 1)) * by_station.shape[2]
+            for index, amount in enumerate((np.ones(len(day)), np.log(minutes), minutes > 25, (origin == destination) & (origin >= 0), casual)):
+                amount = amount.astype(np.float32)
+                np.add.at(by_hour.reshape(-1), (day * 24 + hour) * len(SUMS) + index, amount)
+                np.add.at(by_station.reshape(-1), at_station + (PARTS + index - 1 if index else DAY_PARTS[hour]), amount)
+            keys = (day * size + np.minimum(origin, destination)) * size + np.maximum(origin, destination)
+            keys, counts = np.unique(keys[(origin >= 0) & (destination >= 0)], return_counts=True)
+            for number in np.unique(day):
+                rows = slice(*keys.searchsorted([number * size**2, (number + 1) * size**2]))
+                found[number].append(((keys[rows] % size**2).astype(np.uint32), counts[rows].clip(0, 65_535).astype(np.uint16)))
+        edges = [_combined(found.pop(number, [])) for number in range(len(dates))]
+        return cls(dates.alias("date"), stations, [pairs for pairs, _ in edges], [trips for _, trips in edges], by_hour, by_station[:, :size])
+
+
+def _combined(pieces: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    """One day's edges from several files."""
+    if len(pieces) < 2:
+        return pieces[0] if pieces else (np.zeros(0, np.uint32), np.zeros(0, np.uint16))
+    pairs, which = np.unique(np.concatenate([pairs for pairs, _ in pieces]), return_inverse=True)
+    return pairs, np.bincount(which, np.concatenate([trips for _, trips in pieces])).clip(0, 65_535).astype(np.uint16)

@@ -1,0 +1,5 @@
+"""A simulated city whose true rates, weather effects and capacities are known."""
+
+from dockcast.simulate.world import World
+
+__all__ = ["World"]
