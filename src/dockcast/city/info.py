@@ -80,7 +80,7 @@ def describe(city: Snapshot) -> Info:
     stations = city.stations
     public = stations.filter(~pl.col("service"))
     lines = [
-        f"{city.folder.path.resolve().name}: {public.height:,} stations, {public['latitude'].count():,} with a position "
+        f"{city.folder.path.resolve().name}{' (simulated)' * city.is_simulated}: {public.height:,} stations, {public['latitude'].count():,} with a position "
         f"and {public['capacity'].count():,} with a capacity.",
         clock_line(city),
     ]

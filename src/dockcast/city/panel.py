@@ -39,7 +39,9 @@ class Panel:
         """What was known at a time. Gaps and closures are judged afresh, from that alone."""
         stop = max((instant - self.start) // HOUR, 0)
         blocked = None if self.blocked is None else self.blocked[:, :stop]
-        return replace(self, hours=self.hours[:stop], counts=self.counts[:, :stop], blocked=blocked)
+        earlier = replace(self, hours=self.hours[:stop], counts=self.counts[:, :stop], blocked=blocked)
+        earlier.totals, earlier.day = self.totals[:, :stop], self.day[:stop]  # each hour's own, so no need to redo them
+        return earlier
 
     @cached_property
     def day(self) -> np.ndarray:

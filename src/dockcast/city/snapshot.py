@@ -32,6 +32,11 @@ class Snapshot:
     def timezone(self) -> str:
         return self.catalog.timezone
 
+    @property
+    def is_simulated(self) -> bool:
+        """The simulator names its files so, and results must then say it."""
+        return any(source.name.startswith("simulated-") for source in self.catalog.of_kind("trips"))
+
     def table(self, name: str) -> pl.DataFrame:
         if name not in self.loaded:
             self.loaded[name] = self.folder.get(self.catalog.tables[name])

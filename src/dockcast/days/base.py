@@ -36,10 +36,12 @@ class DayClassifier:
         self.nodes: dict[str, list[Any]] = {}
         self.hours = (0, 24)
         self.is_district = False
+        self.trained_on: list[str] = []
 
     def adopt(self, days: Days, attributes: pl.DataFrame | None = None) -> None:
         """Fix what depends on the stations and not on any label: zones and node features."""
         self.nodes, self.hours = days.graphs.stations.select(list(NODE_COLUMNS)).to_dict(as_series=False), days.hours
+        self.is_district = days.is_district
 
     def inputs(self, days: Days) -> Any:
         raise NotImplementedError
@@ -60,8 +62,6 @@ class DayClassifier:
     @property
     def stations(self) -> pl.DataFrame:
         return pl.DataFrame(self.nodes, NODE_COLUMNS)
-
-    trained_on: list[str]
 
 
 def joint(weather: np.ndarray, day_type: np.ndarray) -> np.ndarray:

@@ -40,6 +40,7 @@ class Days:
     graphs: DailyGraphs
     facts: pl.DataFrame
     hours: tuple[int, int] = (0, 24)
+    is_district: bool = False
 
     def __len__(self) -> int:
         return self.facts.height
@@ -54,6 +55,7 @@ class Days:
         return self.facts.select(TEMPERATURES).to_numpy()
 
     def take(self, days: np.ndarray) -> Self:
+        """The days at these positions."""
         return replace(self, graphs=self.graphs.take(days), facts=self.facts[days])
 
     def usable(self, least: int) -> np.ndarray:
@@ -75,7 +77,7 @@ class Days:
 
 
 def city_days(
-    city: Snapshot, *, hours: tuple[int, int] = (0, 24), district: Sequence[str] | None = None, nodes: pl.DataFrame | None = None
+    city: Snapshot, *, hours: tuple[int, int] = (0, 24), district: Sequence[str] | None = None, nodes: pl.DataFrame | None = None, nodes_are_district: bool = False
 ) -> Days:
     """The complete days. `hours` keeps a part of each, and `district` the trips that start and end at some stations.
 
@@ -92,11 +94,12 @@ def city_days(
         nodes = city.stations.filter(in_use, pl.col("station").is_in(list(district)) if district else pl.lit(True))
     if nodes.height < 2:
         raise DockcastError("A day's graph needs trips between at least two stations. Add trips that name their stations.")
-    node_of = _node_numbers(city.stations, nodes, stand_ins=district is None)
+    is_district = nodes_are_district or district is not None
+    node_of = _node_numbers(city.stations, nodes, stand_ins=not is_district)
 
     def over_nodes(rides: pl.DataFrame) -> pl.DataFrame:
         rides = rides.with_columns(pl.Series(side, node_of[rides[side].to_numpy()]) for side in ("start_station", "end_station"))
-        return rides.filter(pl.min_horizontal("start_station", "end_station") >= 0) if district else rides
+        return rides.filter(pl.min_horizontal("start_station", "end_station") >= 0) if is_district else rides
 
     wanted = panel.hours.dt.hour().is_between(*hours, closed="left").to_numpy()
     graphs = DailyGraphs.from_rides(map(over_nodes, city.rides(["rider"])), nodes, panel.hours, wanted)
@@ -110,7 +113,7 @@ def city_days(
         if weather.is_empty():
             raise DockcastError("Graphs for a part of the day need hourly weather. Add some, or drop --hours.")
     facts = graphs.dates.to_frame().join(daily_weather(weather), "date", how="left", maintain_order="left")
-    return Days(graphs, day_labels(facts, list(city_holidays(city, graphs.dates[0].year, graphs.dates[-1].year))), hours)
+    return Days(graphs, day_labels(facts, list(city_holidays(city, graphs.dates[0].year, graphs.dates[-1].year))), hours, is_district)
 
 
 def _node_numbers(stations: pl.DataFrame, nodes: pl.DataFrame, *, stand_ins: bool) -> np.ndarray:

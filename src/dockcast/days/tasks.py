@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from dockcast.core.scores import confusion, cross_entropy, macro_f1
 from dockcast.core.splits import block_folds, held_out
 from dockcast.core.summary import Block, Summary
 from dockcast.days.base import DayClassifier, Training
-from dockcast.days.data import CLASSES, DAY_TYPES, WEATHERS, Days
+from dockcast.days.data import CLASSES, DAY_TYPES, WEATHERS, Days, city_days
 from dockcast.days.default import WITHOUT
-from dockcast.days.models import BASELINES, make_model
+from dockcast.days.models import BASELINES, load_model, make_model
+from dockcast.graph.areas import plain_table
+from dockcast.city.snapshot import Snapshot
 
 MIN_DAYS = 28
 USUAL_MODELS = ["default", *WITHOUT, "paper-4", *BASELINES]
@@ -39,9 +42,32 @@ class Comparison(Summary):
         return [self.headline, self.table, f"Days by their true class and by what {first} said:", self.confusions.filter(model=first).drop("model")]
 
 
-def fit(days: Days, name: str, training: Training, attributes: pl.DataFrame | None = None) -> DayClassifier:
+@dataclass(repr=False)
+class Predictions(Summary):
+    """What `predict`'s table says, in short."""
+
+    table: pl.DataFrame
+
+    def blocks(self) -> list[Block]:
+        kinds = self.table.group_by("day_type", "weather").len("days").sort("day_type", "weather")
+        unusual = unusual_days(self.table)
+        blocks: list[Block] = [f"{self.table.height:,} days, by what their trips looked like:", kinds]
+        blocks += [f"{unusual.height} unusual days, the clearest first:", unusual] if unusual.height else ["No day was found unusual."]
+        if unjudged := self.table["unusual"].null_count():
+            blocks.append(f"{unjudged:,} days that this model was trained on were not checked for that. The default model checks all.")
+        return blocks
+
+
+def unusual_days(predictions: pl.DataFrame) -> pl.DataFrame:
+    day_off = pl.sum_horizontal(PROBABILITIES[len(WEATHERS) :])
+    certainty = pl.when(day_type="day-off").then(day_off).otherwise(1 - day_off)
+    rows = predictions.filter("unusual").select("date", weekday=pl.col("date").dt.strftime("%A"), calendar="calendar_day_type", looked_like="day_type", probability=certainty, trips="trips")
+    return rows.sort("probability", "date", descending=True)
+
+
+def fit(days: Days, name: str, training: Training, attributes: Any = None) -> DayClassifier:
     model, rows = make_model(name, training), _usable(days)
-    model.adopt(days, attributes)
+    model.adopt(days, None if attributes is None else plain_table(attributes))
     model.fit(model.inputs(days), days.facts, rows)
     model.trained_on = days.facts["date"].gather(rows).cast(pl.String).to_list()
     return model
@@ -54,8 +80,10 @@ def _usable(days: Days) -> np.ndarray:
     return rows
 
 
-def predict(model: DayClassifier, days: Days) -> pl.DataFrame:
+def predict(model: DayClassifier | str | Path, city: Snapshot) -> pl.DataFrame:
     """Each day's predicted kind. A day is `unusual` if its trips say one day type and the calendar the other."""
+    model = model if isinstance(model, DayClassifier) else load_model(model)
+    days = city_days(city, hours=(model.hours[0], model.hours[1]), nodes=model.stations, nodes_are_district=model.is_district)
     probabilities = model.probabilities(model.inputs(days), np.arange(len(days)))
     best = probabilities.argmax(axis=1)
     judged_afresh = ~pl.col("date").cast(pl.String).is_in(model.trained_on) | model.judges_its_own_days
@@ -78,7 +106,7 @@ def compare(
     *,
     split: str = "blocks",
     seeds: int = 1,
-    attributes: pl.DataFrame | None = None,
+    attributes: Any = None,
     executor: Executor | None = None,
 ) -> Comparison:
     require_between(seeds, 1, 1_000, "--seeds")
@@ -98,7 +126,7 @@ def compare(
             jobs.append((seed, rows[~test], rows[test]))
     scores, confusions = [], []
     for model in models:
-        model.adopt(days, attributes)
+        model.adopt(days, None if attributes is None else plain_table(attributes))
         answers = run_all(partial(_held_out_answers, model, model.inputs(days), days.facts), jobs, executor, f"Folds of {model.name}")
         matrix = np.zeros((len(CLASSES),) * 2, int)
         for seed in range(training.seed, training.seed + seeds):

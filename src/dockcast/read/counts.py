@@ -8,6 +8,7 @@ from dockcast.read import cells
 from dockcast.read.columns import Roles
 from dockcast.read.places import PlaceBook
 from dockcast.read.raw import RawTable, Reading, ReadOptions, quoting
+from dockcast.read.times import parse_times
 from dockcast.read.when import column, has_time, read_times
 
 MAX_COUNT = 10_000_000
@@ -25,6 +26,8 @@ def read_counts(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
 
 
 def read_status(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
+    if "reported" in roles and not has_time(roles):
+        roles = roles | {"time": roles["reported"]}
     reading = _by_station_and_time("status", table, roles, options, ("bikes", "docks"))
     installed = pl.col("is_installed").fill_null(True)
     reading.rows = table.set_aside(reading.rows, (pl.col("bikes").is_null(), "no number of bikes")).select(
@@ -32,6 +35,7 @@ def read_status(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
         "place",
         "time",
         "bikes",
+        "reported",
         docks=pl.when(pl.col("docks") <= MAX_DOCKS).then("docks"),
         renting=pl.col("is_renting").fill_null(True) & installed,
         returning=pl.col("is_returning").fill_null(True) & installed,
@@ -64,6 +68,8 @@ def _by_station_and_time(
         checks.append((pl.col(f"bad_{role}"), quoting(f"{role} is not a count", f"spelt_{role}")))
     if kind == "status":
         rows = rows.with_columns(cells.flags(column(block, roles, f"is_{state}")) for state in ("installed", "renting", "returning"))
+        reported = parse_times(column(block, roles, "reported"))
+        rows = rows.with_columns(reported=reported.values if reported.absolute else pl.lit(None, pl.Int64))
     reading.rows = table.set_aside(rows, *checks).drop("^(spelt|bad)_.*$")
     book.observe(reading.rows.select("place", "time"))
     reading.places = book.table()

@@ -39,10 +39,15 @@ def naming(name: str) -> Iterator[None]:
         raise type(error)(f"{name}: {error}") from error
 
 
-def read_file(file: FileRef, options: ReadOptions) -> ReadFile:
-    """Read one file of any format and kind."""
+def read_file(file: FileRef, options: ReadOptions, *, as_status: bool = False) -> ReadFile:
+    """Read one file of any format and kind. `as_status` reads any table with stations and bikes as their stock."""
     with naming(file.name), open_table(file, partial(count_known, named=options.columns)) as table:
-        reader, roles = _recognise(table.header, options.columns, file.name)
+        reader: Reader = counts.read_status
+        roles = match_roles(table.header, ("status", "when"), options.columns)
+        if not as_status:
+            reader, roles = _recognise(table.header, options.columns, file.name)
+        elif not {"station", "bikes"} <= roles.keys():
+            raise DockcastError("it is not a station status. Give a GBFS station_status.json, or a table with station and bikes.")
         reading = reader(table, roles, options)
         rejects = pl.concat([REJECTS.to_frame(), *table.rejects]).sort("line")
         if reading.rows.is_empty() and rejects.height:

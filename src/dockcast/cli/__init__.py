@@ -1,0 +1,63 @@
+"""The command line: arguments in, tables and progress out. Commands import what they need when they run."""
+
+import logging
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from dockcast.cli import data, days, demand, operations, papers
+from dockcast.core.errors import DockcastError
+
+app = typer.Typer(
+    help="Demand forecasts, day classification and rebalancing plans from a bike-share operator's raw files.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(data.app)
+app.add_typer(operations.app)
+app.add_typer(demand.app, name="demand")
+app.add_typer(days.app, name="days")
+app.add_typer(papers.app, name="reproduce")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"dockcast {version('dockcast')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True, help="Show the version.")) -> None:
+    pass
+
+
+def main() -> None:
+    logging.getLogger("dockcast").addHandler(logging.StreamHandler())
+    logging.getLogger("dockcast").setLevel(logging.INFO)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="dockcast")
+    except DockcastError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("There is not enough memory for this. Try a shorter period, or a larger machine.")
+    except OSError as error:
+        _fail(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
+    except KeyboardInterrupt:
+        os._exit(130)
+    except SystemExit as stop:
+        if stop.code == 130:  # Ctrl-C: do not wait for threads that are still at work
+            os._exit(130)
+        raise
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"dockcast: {message}", file=sys.stderr)
+    sys.exit(2)

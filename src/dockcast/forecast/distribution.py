@@ -1,0 +1,62 @@
+"""Negative binomial counts, given by their mean and variance."""
+
+import numpy as np
+from scipy import optimize, special
+
+STEPPED_UP_TO = 40  # above this mean, inverting the distribution is quicker than adding up its terms
+
+
+def _size_and_chance(mean: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    mean = np.maximum(mean.astype(float), 1e-9)
+    chance = np.minimum(mean / np.maximum(variance, 1e-12), 1 - 1e-7)
+    return mean * chance / (1 - chance), chance
+
+
+def quantiles_of(mean: np.ndarray, variance: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
+    """For each level, the smallest count whose cumulative probability reaches it. They cannot cross."""
+    size, chance = _size_and_chance(mean.ravel(), variance.ravel())
+    result, targets = np.zeros((len(levels), size.size), np.int32), np.array(levels)[:, None]
+    is_large = mean.ravel() > STEPPED_UP_TO
+    if is_large.any():
+        from scipy.stats import nbinom
+
+        result[:, is_large] = nbinom.ppf(targets, size[is_large], chance[is_large])
+    cells = np.flatnonzero(~is_large)
+    size, miss = size[cells], 1 - chance[cells]
+    term = chance[cells] ** size
+    total, count = term.copy(), 0
+    while (open_cells := total < targets.max(initial=0)).any():
+        cells, size, miss, term, total = (array[open_cells] for array in (cells, size, miss, term, total))
+        for row, level in zip(result, levels, strict=True):
+            row[cells[total < level]] = count + 1
+        term *= (size + count) / (count + 1) * miss
+        total, count = total + term, count + 1
+    return result.reshape(len(levels), *mean.shape)
+
+
+def _log_chance(count: np.ndarray, size: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    return special.gammaln(count + size) - special.gammaln(size) - special.gammaln(count + 1) + size * np.log(chance) + count * np.log1p(-chance)
+
+
+def central_coverage(count: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """The chance that each count's randomised probability integral transform lies between 0.1 and 0.9."""
+    size, chance = _size_and_chance(mean, variance)
+    upper, lower, some = chance**size, np.zeros(len(count)), count > 0
+    upper[some] = special.betainc(size[some], count[some] + 1, chance[some])
+    lower[some] = upper[some] - np.exp(_log_chance(count[some].astype(float), size[some], chance[some]))
+    return (np.minimum(upper, 0.9) - np.maximum(lower, 0.1)).clip(0) / np.maximum(upper - lower, 1e-12)
+
+
+def fit_excess(count: np.ndarray, mean: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """The most likely non-negative weights in: variance = mean + weights @ terms."""
+    count, mean = count.astype(float), np.maximum(mean.astype(float), 1e-3)
+
+    def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:
+        excess = np.exp(logs) @ terms + 1e-6 * mean
+        size, chance = mean**2 / excess, mean / (mean + excess)
+        by_size = special.digamma(count + size) - special.digamma(size) + np.log(chance)
+        by_excess = -by_size * size / excess - (size / chance - count / (1 - chance)) * chance / (mean + excess)
+        return -_log_chance(count, size, chance).mean(), -np.exp(logs) * (terms @ by_excess) / len(count)
+
+    start = np.log(0.2 * mean.mean() / (terms.mean(axis=1) + 1e-9)).clip(-10, 2)
+    return np.exp(optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-14, 4)] * len(terms), options={"ftol": 1e-6}).x)

@@ -1,0 +1,7 @@
+"""Inventory targets, van routes, and replays of past days."""
+
+from dockcast.plan.losses import expected_lost_trips
+from dockcast.plan.policy import Costs
+from dockcast.plan.routes import Vans
+
+__all__ = ["Costs", "Vans", "expected_lost_trips"]

@@ -1,0 +1,28 @@
+"""From loss curves, by station and stock, to targets."""
+
+import numpy as np
+
+WORTH_MOVING = 0.02  # the least that moving a bike must save, in trips
+NEARLY_AS_GOOD = 0.5
+
+
+def best_stock(curves: np.ndarray, near: np.ndarray, *, cost_of_moving: float = 1e-6, bikes: int | None = None, exactly: bool = False) -> np.ndarray:
+    """The stocks with the least loss that use at most, or `exactly`, that many bikes. Ties go towards `near`.
+
+    Loss curves are convex, so handing out bikes in order of what each saves is optimal.
+    """
+    padded = curves + cost_of_moving * np.abs(np.arange(curves.shape[1]) - near[:, None])
+    savings = np.minimum.accumulate(np.nan_to_num(-np.diff(padded), nan=-np.inf), axis=1)
+    worthwhile = int((savings > 0).sum())
+    count = worthwhile if bikes is None else min(bikes, int(np.isfinite(savings).sum()) if exactly else worthwhile)
+    return np.bincount(np.argsort(-savings, axis=None, kind="stable")[:count] // max(savings.shape[1], 1), minlength=len(curves))
+
+
+def at(curves: np.ndarray, stock: np.ndarray) -> np.ndarray:
+    return curves[..., np.arange(len(stock)), stock]
+
+
+def band(curves: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and highest stock that lose at most half a trip more than the target."""
+    good = curves <= at(curves, target)[:, None] + NEARLY_AS_GOOD
+    return good.argmax(axis=1), curves.shape[1] - 1 - good[:, ::-1].argmax(axis=1)
