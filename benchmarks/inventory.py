@@ -81,7 +81,7 @@ if len(sys.argv) > 1:
     stations = forecast.history.panel.stations
     numbers = with_capacity(stations, forecast.is_open & stations["latitude"].is_not_null().to_numpy(), [])
     curves = loss_curves(forecast.history, forecast.hours, forecast.outlook.mean, numbers, Costs(), 0)
-    vans, capacity = Vans(10), stations["capacity"].to_numpy()[numbers]
+    vans, capacity = Vans(10), stations["capacity"][numbers].to_numpy()
     half, minutes = capacity // 2, vans.minutes(stations[numbers])
     routes, seconds = timed(lambda: van_routes(curves, half, minutes, vans))
     saved, simple = ((at(curves, half) - at(curves, stock)).sum() for stock in (checked_stock(routes, half, capacity, minutes, vans), greedy(curves, half, minutes, vans)))

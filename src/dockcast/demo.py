@@ -20,7 +20,7 @@ def run_demo(folder: Path, seed: int = 0) -> Iterator[Block | Summary]:
     """Yield each step's title and result as it finishes."""
     if folder.exists() and not (folder / "files" / MARKER).exists() and (folder.is_file() or any(folder.iterdir())):
         raise DockcastError(f"{folder} already holds other files. Name a new or empty folder for the demo.")
-    world, city = World(stations=60, days=238, trips_per_day=1_800, seed=seed), City(folder / "city")
+    world, city = World(stations=60, days=231, trips_per_day=1_800, seed=seed), City(folder / "city")
     if (city.path / "city.json").exists():
         earlier = [source.path for source in city.snapshot().catalog.sources if Path(source.path).name.startswith("simulated-")]
         city.remove(*earlier)

@@ -29,7 +29,7 @@ class Info(Summary):
     notes: list[str]
 
     def blocks(self) -> list[Block]:
-        blocks: list[Block] = [self.headline, _by_kind(self.files), *self.notes]
+        blocks: list[Block] = [self.headline, by_kind(self.files), *self.notes]
         if self.gaps.height:
             blocks += ["Gaps, which are not learnt as zero demand:", self.gaps]
         if self.reject_reasons.height:
@@ -48,10 +48,10 @@ class Change(Summary):
     def blocks(self) -> list[Block]:
         lines = [f"Skipped {line}" for line in self.skipped[:40]]
         lines += [f"… and {len(self.skipped) - 40:,} more"] if len(self.skipped) > 40 else []
-        return [self.headline, *([_by_kind(self.files)] if self.files.height else []), *(["\n".join(lines)] if lines else [])]
+        return [self.headline, *([by_kind(self.files)] if self.files.height else []), *(["\n".join(lines)] if lines else [])]
 
 
-def _by_kind(files: pl.DataFrame) -> pl.DataFrame:
+def by_kind(files: pl.DataFrame) -> pl.DataFrame:
     return files.group_by("kind").agg(pl.len().alias("files"), pl.col(TALLIES).sum()).sort("rows", "kind", descending=True)
 
 

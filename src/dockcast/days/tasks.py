@@ -83,7 +83,11 @@ def _usable(days: Days) -> np.ndarray:
 def predict(model: DayClassifier | str | Path, city: Snapshot) -> pl.DataFrame:
     """Each day's predicted kind. A day is `unusual` if its trips say one day type and the calendar the other."""
     model = model if isinstance(model, DayClassifier) else load_model(model)
-    days = city_days(city, hours=(model.hours[0], model.hours[1]), nodes=model.stations, nodes_are_district=model.is_district)
+    return classify(model, city_days(city, hours=(model.hours[0], model.hours[1]), nodes=model.stations, nodes_are_district=model.is_district))
+
+
+def classify(model: DayClassifier, days: Days) -> pl.DataFrame:
+    """`predict`, for days whose graphs are over the model's stations."""
     probabilities = model.probabilities(model.inputs(days), np.arange(len(days)))
     best = probabilities.argmax(axis=1)
     judged_afresh = ~pl.col("date").cast(pl.String).is_in(model.trained_on) | model.judges_its_own_days

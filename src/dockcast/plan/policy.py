@@ -16,9 +16,9 @@ from dockcast.plan.losses import expected_lost_trips, replayed_losses
 DAYS_BACK = 120
 HALF_LIFE = 25
 OTHER_WEEKDAY = 0.45  # the weight of a day of the same kind, against the same weekday
-FOLLOW_SYSTEM = 1.0  # how fully a scenario is scaled to the forecast's total
-FOLLOW_STATION = 0.5  # and to the station's own forecast at that time of day
-FORECAST_WEIGHT = 1.0  # in days
+FOLLOW_SYSTEM = 0.5  # how fully a scenario is scaled to the forecast's total
+FOLLOW_STATION = 1.0  # and to the station's own forecast at that time of day
+FORECAST_WEIGHT = 6.0  # in days
 ORDERS = 3
 
 
