@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 import torch
 
-from dockcast.days.inputs import GraphInputs, ARCHITECTURES
+from dockcast.days.inputs import ARCHITECTURES, GraphInputs
 from dockcast.days.network import DayNetwork, epochs_of_training, repeatable
 from dockcast.graph.coarsening import SpatialCoarsening
 from dockcast.graph.daily import DailyGraphs
@@ -36,7 +36,9 @@ def seconds_an_epoch(epochs, count):
 
 def ours(name):
     architecture = ARCHITECTURES[name]
-    inputs = GraphInputs.prepare(graphs, features, architecture.weighted, coarsening.zone.numpy(), coarsening.adjacency.numpy())
+    inputs = GraphInputs.prepare(
+        graphs, features, architecture.weighted, coarsening.zone.numpy(), coarsening.adjacency.numpy()
+    )
     with repeatable(0, one_thread=True):
         network = DayNetwork(architecture, FEATURES)
         return seconds_an_epoch(epochs_of_training(network, inputs, temperatures, labels, np.arange(DAYS), BATCH), 15)
@@ -59,13 +61,17 @@ def peer(tuned):
     first, second = GCNConv(FEATURES, 64, normalize=not tuned), GCNConv(64, 64, normalize=not tuned)
     third = DenseGraphConv(64, 64)
     head = torch.nn.Sequential(torch.nn.Linear(67, 64), torch.nn.ReLU(), torch.nn.Dropout(), torch.nn.Linear(64, 6))
-    optimiser = torch.optim.Adam(torch.nn.ModuleList([first, second, third, head]).parameters(), 1e-3, weight_decay=1e-4)
+    optimiser = torch.optim.Adam(
+        torch.nn.ModuleList([first, second, third, head]).parameters(), 1e-3, weight_decay=1e-4
+    )
     while True:
         for batch in batches:
             optimiser.zero_grad()
             hidden = torch.nn.functional.dropout(first(batch.x, batch.edge_index).relu())
             zones = third(*coarsening(second(hidden, batch.edge_index).relu().view(-1, STATIONS, 64))).relu()
-            torch.nn.functional.cross_entropy(head(torch.cat([zones.mean(1), batch.temperatures], 1)), batch.y).backward()
+            torch.nn.functional.cross_entropy(
+                head(torch.cat([zones.mean(1), batch.temperatures], 1)), batch.y
+            ).backward()
             optimiser.step()
         yield
 

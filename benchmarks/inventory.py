@@ -44,8 +44,14 @@ def greedy(curves, stock, minutes, vans):
         van, best = clocks.argmin(), (0.0,)
         for bikes in range(1, vans.capacity + 1):
             take, leave = (at(curves, stock) - at(padded, stock + vans.capacity + change) for change in (-bikes, bikes))
-            spent = minutes[places[van], :-1, None] + minutes[:-1, :-1] + 2 * (vans.stop_minutes + bikes * vans.bike_seconds / 60)
-            rate = np.where(clocks[van] + spent + minutes[:-1, -1] <= vans.shift_hours * 60, (take[:, None] + leave) / spent, 0)
+            spent = (
+                minutes[places[van], :-1, None]
+                + minutes[:-1, :-1]
+                + 2 * (vans.stop_minutes + bikes * vans.bike_seconds / 60)
+            )
+            rate = np.where(
+                clocks[van] + spent + minutes[:-1, -1] <= vans.shift_hours * 60, (take[:, None] + leave) / spent, 0
+            )
             np.fill_diagonal(rate, 0)
             pair = np.unravel_index(rate.argmax(), rate.shape)
             best = max(best, (rate[pair], *pair, bikes, spent[pair]))
@@ -53,7 +59,11 @@ def greedy(curves, stock, minutes, vans):
             clocks[van] = np.inf
             continue
         _, source, places[van], bikes, spent = best
-        stock[source], stock[places[van]], clocks[van] = stock[source] - bikes, stock[places[van]] + bikes, clocks[van] + spent
+        stock[source], stock[places[van]], clocks[van] = (
+            stock[source] - bikes,
+            stock[places[van]] + bikes,
+            clocks[van] + spent,
+        )
     return stock
 
 
@@ -61,7 +71,11 @@ def checked_stock(routes, stock, capacity, minutes, vans):
     stock = stock.copy()
     for order, left in routes:
         load, path = -np.cumsum(left), [-1, *order, -1]
-        spent = minutes[path[:-1], path[1:]].sum() + len(order) * vans.stop_minutes + abs(left).sum() * vans.bike_seconds / 60
+        spent = (
+            minutes[path[:-1], path[1:]].sum()
+            + len(order) * vans.stop_minutes
+            + abs(left).sum() * vans.bike_seconds / 60
+        )
         stock[order] += left
         assert 0 == load.min() == load[-1] and load.max() <= vans.capacity and spent <= vans.shift_hours * 60 + 1e-6
         assert (stock >= 0).all() and (stock <= capacity).all()
@@ -74,7 +88,9 @@ expected_lost_trips(*rates, docks)
 ours, fast = timed(lambda: expected_lost_trips(*rates, docks))
 theirs, slow = timed(lambda: [by_matrix_exponential(*station) for station in zip(*rates, docks, strict=True)])
 difference = max(abs(row[: len(curve)] - curve).max() for row, curve in zip(ours, theirs, strict=True))
-print(f"800 stations: {fast:.4f} s; SciPy {slow:.2f} s, {slow / fast:.0f} times as long; largest difference {difference:.0e}")
+print(
+    f"800 stations: {fast:.4f} s; SciPy {slow:.2f} s, {slow / fast:.0f} times as long; largest difference {difference:.0e}"
+)
 
 if len(sys.argv) > 1:
     forecast = forecast_city(Snapshot.of(Folder(Path(sys.argv[1]))), sys.argv[2])
@@ -84,6 +100,11 @@ if len(sys.argv) > 1:
     vans, capacity = Vans(10), stations["capacity"][numbers].to_numpy()
     half, minutes = capacity // 2, vans.minutes(stations[numbers])
     routes, seconds = timed(lambda: van_routes(curves, half, minutes, vans))
-    saved, simple = ((at(curves, half) - at(curves, stock)).sum() for stock in (checked_stock(routes, half, capacity, minutes, vans), greedy(curves, half, minutes, vans)))
+    saved, simple = (
+        (at(curves, half) - at(curves, stock)).sum()
+        for stock in (checked_stock(routes, half, capacity, minutes, vans), greedy(curves, half, minutes, vans))
+    )
     ceiling = (at(curves, half) - np.nanmin(curves, axis=1)).sum()
-    print(f"{len(numbers)} stations: routes save {saved:.0f} trips ({seconds:.1f} s), {saved / simple - 1:.1%} more than greedy's {simple:.0f}; every station at its target would save {ceiling:.0f}")
+    print(
+        f"{len(numbers)} stations: routes save {saved:.0f} trips ({seconds:.1f} s), {saved / simple - 1:.1%} more than greedy's {simple:.0f}; every station at its target would save {ceiling:.0f}"
+    )

@@ -5,7 +5,7 @@ Usage: station_forecasts.py CITY FIRST_DAY [--departures-only]
 
 import sys
 import time
-from datetime import datetime, timedelta
+from pathlib import Path
 
 import lightgbm
 import numpy as np
@@ -19,7 +19,6 @@ from dockcast.city.snapshot import Snapshot
 from dockcast.core.clock import DAY, parse_moment
 from dockcast.core.scores import poisson_deviances, rmse
 from dockcast.forecast.history import city_history
-from pathlib import Path
 
 DAYS = 28
 path, first_day = sys.argv[1:3]
@@ -30,12 +29,17 @@ panel, split = history.panel, history.hour_number(origin)
 stations = np.flatnonzero((np.nansum(panel.counts[0, :split], axis=0) > 0) & ~panel.stations["service"].to_numpy())
 stations = stations[stations < city.stations.height]
 hours = len(panel.hours)
-known = history.conditions[:hours].select(
-    pl.col("temperature", "humidity", "wind_speed", "precipitation", "holiday").cast(pl.Float32),
-    rain=pl.col("condition").is_in(["rain", "snow", "storm"]).cast(pl.Float32),
-    hour=pl.col("time").dt.hour(),
-    weekday=pl.col("time").dt.weekday(),
-).fill_null(strategy="forward").fill_null(0)
+known = (
+    history.conditions[:hours]
+    .select(
+        pl.col("temperature", "humidity", "wind_speed", "precipitation", "holiday").cast(pl.Float32),
+        rain=pl.col("condition").is_in(["rain", "snow", "storm"]).cast(pl.Float32),
+        hour=pl.col("time").dt.hour(),
+        weekday=pl.col("time").dt.weekday(),
+    )
+    .fill_null(strategy="forward")
+    .fill_null(0)
+)
 
 
 def peer(direction):
@@ -44,13 +48,22 @@ def peer(direction):
     for hour in np.flatnonzero(~panel.observed):  # mlforecast needs a row for every hour
         filled[hour] = filled[hour - 168] if hour >= 168 else 0
     table = known[np.tile(np.arange(hours), len(stations))].with_columns(
-        unique_id=np.repeat(stations, hours), ds=np.tile(np.arange(hours), len(stations)), y=np.nan_to_num(filled).T.ravel()
+        unique_id=np.repeat(stations, hours),
+        ds=np.tile(np.arange(hours), len(stations)),
+        y=np.nan_to_num(filled).T.ravel(),
     )
     model = MLForecast(
-        {"rate": lightgbm.LGBMRegressor(objective="poisson", n_estimators=300, num_leaves=63, learning_rate=0.05, verbose=-1)},
+        {
+            "rate": lightgbm.LGBMRegressor(
+                objective="poisson", n_estimators=300, num_leaves=63, learning_rate=0.05, verbose=-1
+            )
+        },
         freq=1,
         lags=[24, 48, 168, 336],
-        lag_transforms={24: [RollingMean(24), RollingMean(168), SeasonalRollingMean(24, 7)], 168: [SeasonalRollingMean(168, 4), SeasonalRollingMean(168, 8, min_samples=1)]},
+        lag_transforms={
+            24: [RollingMean(24), RollingMean(168), SeasonalRollingMean(24, 7)],
+            168: [SeasonalRollingMean(168, 4), SeasonalRollingMean(168, 8, min_samples=1)],
+        },
         num_threads=2,
     )
     started = time.perf_counter()
@@ -58,7 +71,9 @@ def peer(direction):
     seconds = time.perf_counter() - started
     actual = counts[result["ds"].to_numpy(), stations.searchsorted(result["unique_id"].to_numpy())]
     actual, rate = actual[~np.isnan(actual)], result["rate"].to_numpy()[~np.isnan(actual)]
-    print(f"mlforecast, direction {direction}: RMSE {rmse(actual, rate):.3f}, deviance {poisson_deviances(actual, rate).mean():.3f}, {seconds:.1f} s")
+    print(
+        f"mlforecast, direction {direction}: RMSE {rmse(actual, rate):.3f}, deviance {poisson_deviances(actual, rate).mean():.3f}, {seconds:.1f} s"
+    )
     return seconds
 
 

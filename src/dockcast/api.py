@@ -57,7 +57,16 @@ class City:
 
         with tempfile.TemporaryDirectory() as scratch:
             paths = [_as_file(source, Path(scratch)) for source in sources]
-            batch = add_files(Folder(self.path), paths, timezone=timezone, country=country, columns=columns, units=units, date_order=date_order, executor=self.executor)
+            batch = add_files(
+                Folder(self.path),
+                paths,
+                timezone=timezone,
+                country=country,
+                columns=columns,
+                units=units,
+                date_order=date_order,
+                executor=self.executor,
+            )
         city = self.snapshot()
         known = f"; {len(batch.known):,} were there already" if batch.known else ""
         headline = f"Added {len(batch.read):,} files to {self.path}{known}. {clock_line(city)}"
@@ -117,7 +126,9 @@ class City:
 
         return area_features(self.snapshot().stations, boundaries, table, columns)
 
-    def fit_days(self, model: str = "default", *, days: Days | None = None, features: Any = None, **training: Any) -> DayClassifier:
+    def fit_days(
+        self, model: str = "default", *, days: Days | None = None, features: Any = None, **training: Any
+    ) -> DayClassifier:
         """Fit a day classifier. `features` is a table of node features by `station`; the rest is `dockcast.days.Training`."""
         from dockcast.days import tasks
 
@@ -130,14 +141,35 @@ class City:
         return tasks.predict(model, self.snapshot())
 
     def compare_days(
-        self, models: Sequence[str] | None = None, *, split: str = "blocks", seeds: int = 1, days: Days | None = None, features: Any = None, **training: Any
+        self,
+        models: Sequence[str] | None = None,
+        *,
+        split: str = "blocks",
+        seeds: int = 1,
+        days: Days | None = None,
+        features: Any = None,
+        **training: Any,
     ) -> Comparison:
         from dockcast.days import tasks
 
-        return tasks.compare(days or self.days(), models, tasks.Training(**training), split=split, seeds=seeds, attributes=features, executor=self.executor)
+        return tasks.compare(
+            days or self.days(),
+            models,
+            tasks.Training(**training),
+            split=split,
+            seeds=seeds,
+            attributes=features,
+            executor=self.executor,
+        )
 
     def forecast(
-        self, start: Moment | None = None, *, hours: int = 24, level: str = "station", quantiles: Sequence[float] = (0.1, 0.5, 0.9), seed: int = 0
+        self,
+        start: Moment | None = None,
+        *,
+        hours: int = 24,
+        level: str = "station",
+        quantiles: Sequence[float] = (0.1, 0.5, 0.9),
+        seed: int = 0,
     ) -> pl.DataFrame:
         """Departures and arrivals from `start`, which by default is the first midnight at or after the data's end."""
         from dockcast.forecast.predict import forecast_city
@@ -148,14 +180,31 @@ class City:
             log.info(note)
         return table
 
-    def backtest(self, start: Moment, days: int, *, hours: int | None = None, models: Mapping[str, Forecaster] | None = None, seed: int = 0) -> Backtest:
+    def backtest(
+        self,
+        start: Moment,
+        days: int,
+        *,
+        hours: int | None = None,
+        models: Mapping[str, Forecaster] | None = None,
+        seed: int = 0,
+    ) -> Backtest:
         """Forecast from `start` and each following day, and score that beside baselines and any `models` of your own."""
         from dockcast.forecast.backtest import backtest_city
 
-        return backtest_city(self.snapshot(), start, days, hours=hours, models=models, seed=seed, executor=self.executor)
+        return backtest_city(
+            self.snapshot(), start, days, hours=hours, models=models, seed=seed, executor=self.executor
+        )
 
     def plan(
-        self, start: Moment | None = None, *, status: Any = None, fleet: int | None = None, vans: Vans | None = None, costs: Costs | None = None, seed: int = 0
+        self,
+        start: Moment | None = None,
+        *,
+        status: Any = None,
+        fleet: int | None = None,
+        vans: Vans | None = None,
+        costs: Costs | None = None,
+        seed: int = 0,
     ) -> Plan:
         """Each station's target for the day from `start`; with `status`, the moves; with `vans`, their routes."""
         from dockcast.forecast.predict import forecast_city
@@ -163,15 +212,27 @@ class City:
 
         city = self.snapshot()
         require_capacities(city)
-        return plan_city(city, forecast_city(city, start, None, seed), status=status, fleet=fleet, vans=vans, costs=costs)
+        return plan_city(
+            city, forecast_city(city, start, None, seed), status=status, fleet=fleet, vans=vans, costs=costs
+        )
 
-    def replay(self, start: Moment, days: int, *, vans: Vans | None = None, costs: Costs | None = None, seed: int = 0) -> Replay:
+    def replay(
+        self, start: Moment, days: int, *, vans: Vans | None = None, costs: Costs | None = None, seed: int = 0
+    ) -> Replay:
         """The trips that each policy would have lost on past days."""
         from dockcast.plan.replay import replay_city
 
         return replay_city(self.snapshot(), start, days, costs=costs, vans=vans, seed=seed, executor=self.executor)
 
-    def report(self, start: Moment | None = None, *, status: Any = None, vans: Vans | None = None, title: str | None = None, seed: int = 0) -> Report:
+    def report(
+        self,
+        start: Moment | None = None,
+        *,
+        status: Any = None,
+        vans: Vans | None = None,
+        title: str | None = None,
+        seed: int = 0,
+    ) -> Report:
         """The report, whose `save` writes one HTML page and whose `charts` show in a notebook."""
         from dockcast.report.findings import gather
         from dockcast.report.page import Report

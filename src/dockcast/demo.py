@@ -22,7 +22,9 @@ def run_demo(folder: Path, seed: int = 0) -> Iterator[Block | Summary]:
         raise DockcastError(f"{folder} already holds other files. Name a new or empty folder for the demo.")
     world, city = World(stations=60, days=231, trips_per_day=1_800, seed=seed), City(folder / "city")
     if (city.path / "city.json").exists():
-        earlier = [source.path for source in city.snapshot().catalog.sources if Path(source.path).name.startswith("simulated-")]
+        earlier = [
+            source.path for source in city.snapshot().catalog.sources if Path(source.path).name.startswith("simulated-")
+        ]
         city.remove(*earlier)
     yield f"== Simulating a city of {world.stations} stations. Every figure below is from simulated data."
     write_files(world, folder / "files")

@@ -31,10 +31,16 @@ def repeated_trips(trips: pl.DataFrame, sources: list[Source]) -> pl.DataFrame:
 
     details = sorted({_detail(sources[rank]) for rank in trips["rank"].unique()}, reverse=True)
     trips = trips.with_columns(
-        detail=pl.col("rank").replace_strict({n: details.index(_detail(s)) for n, s in enumerate(sources) if _detail(s) in details}, default=None, return_dtype=pl.Int32)
+        detail=pl.col("rank").replace_strict(
+            {n: details.index(_detail(s)) for n, s in enumerate(sources) if _detail(s) in details},
+            default=None,
+            return_dtype=pl.Int32,
+        )
     )
     # Files of one sort first, so that each sort holds a trip once before sorts are compared on what they share.
-    for one, other in sorted(combinations_with_replacement(range(len(details)), 2), key=lambda pair: pair[0] != pair[1]):
+    for one, other in sorted(
+        combinations_with_replacement(range(len(details)), 2), key=lambda pair: pair[0] != pair[1]
+    ):
         ids, bikes, seconds = (a and b for a, b in zip(details[one], details[other], strict=True))
         step = SECOND if seconds else MINUTE
         key = [pl.col("start") // step, pl.col("end") // step, pl.col("start_station"), pl.col("end_station")]
@@ -44,7 +50,9 @@ def repeated_trips(trips: pl.DataFrame, sources: list[Source]) -> pl.DataFrame:
             key.append(pl.when(told_apart).then("trip_id").alias("told_apart"))
         compared = trips.filter(pl.col("detail").is_in([one, other])).with_columns(key=pl.struct(key))
         # The second of two friends matches only a second in the other file.
-        compared = compared.with_columns(friend=pl.int_range(pl.len()).over("key", "rank" if one == other else "detail"))
+        compared = compared.with_columns(
+            friend=pl.int_range(pl.len()).over("key", "rank" if one == other else "detail")
+        )
         found = compared.filter(~pl.struct("key", "friend").is_first_distinct())
         repeats.append(found)
         trips = trips.join(found, ["rank", "row"], how="anti", maintain_order="left")

@@ -59,7 +59,10 @@ def counts(city: Snapshot) -> Iterator[pl.DataFrame]:
     ]
     for rows in city.rows("counts"):
         alone = rows.filter("alone").select("station", "time", *DIRECTIONS)
-        unlearnt = [bool(pl.Series(panel.counts[0, (time - panel.start) // 3_600_000_000, station : station + 1]).is_nan()[0]) for station, time in alone.select("station", "time").rows()]
+        unlearnt = [
+            bool(pl.Series(panel.counts[0, (time - panel.start) // 3_600_000_000, station : station + 1]).is_nan()[0])
+            for station, time in alone.select("station", "time").rows()
+        ]
         extra.append(alone.filter(pl.Series(unlearnt, dtype=pl.Boolean)))
     rest = pl.concat(extra, how="vertical_relaxed")
     yield (
@@ -72,19 +75,28 @@ def counts(city: Snapshot) -> Iterator[pl.DataFrame]:
 
 def rejects(city: Snapshot) -> pl.DataFrame:
     columns = ["source", "line", "reason"]
-    both = pl.concat([city.table("rejects").select(columns), city.table("dropped").drop_nulls("reason").select(columns)])
+    both = pl.concat(
+        [city.table("rejects").select(columns), city.table("dropped").drop_nulls("reason").select(columns)]
+    )
     return both.select(_file(city), pl.col("line").cast(pl.Int64), "reason").sort("file", "line")
 
 
 def matches(city: Snapshot) -> pl.DataFrame:
     """Every id and name that the files use, and the station that it was taken for."""
     spellings = city.table("places").group_by("station", operator_id="id", operator_name="name")
-    return spellings.agg(pl.first("matched_by").replace("", None), pl.sum("uses")).sort(*station_order(), "operator_id", "operator_name")
+    return spellings.agg(pl.first("matched_by").replace("", None), pl.sum("uses")).sort(
+        *station_order(), "operator_id", "operator_name"
+    )
 
 
 def conflicts(city: Snapshot) -> pl.DataFrame:
-    overruled = city.table("dropped").filter("differs").select(
-        "source", conflict=pl.format("line {} disagrees with another row for the same time, which was taken", "line")
+    overruled = (
+        city.table("dropped")
+        .filter("differs")
+        .select(
+            "source",
+            conflict=pl.format("line {} disagrees with another row for the same time, which was taken", "line"),
+        )
     )
     return pl.concat([station_conflicts(city.table("places")), overruled]).select(_file(city), "conflict")
 

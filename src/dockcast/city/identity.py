@@ -97,7 +97,9 @@ def identify(places: pl.DataFrame, overrides: pl.DataFrame) -> pl.DataFrame:
     verdicts = keys.with_columns(
         station=pl.Series([labels[spelling] for spelling in spellings], dtype=pl.String),
         matched_by=pl.Series([spelling.reason for spelling in spellings], dtype=pl.String),
-        service=pl.Series([spelling.is_service and spelling.reason != "your table" for spelling in spellings], dtype=pl.Boolean),
+        service=pl.Series(
+            [spelling.is_service and spelling.reason != "your table" for spelling in spellings], dtype=pl.Boolean
+        ),
     )
     return places.join(verdicts, keys.columns, how="left", nulls_equal=True, maintain_order="left").drop("cell")
 
@@ -193,7 +195,9 @@ def _merge_by_position(spellings: list[Spelling]) -> None:
     points = np.array([spelling.point for spelling in spellings])
     order = np.argsort(points[:, np.argmax(points.std(axis=0))], kind="stable")
     axis = points[order, np.argmax(points.std(axis=0))]
-    for position, stop in enumerate(np.minimum(np.searchsorted(axis, axis + SAME_SPOT), np.arange(len(axis)) + MAX_RIVALS)):
+    for position, stop in enumerate(
+        np.minimum(np.searchsorted(axis, axis + SAME_SPOT), np.arange(len(axis)) + MAX_RIVALS)
+    ):
         if stop == position + 1:
             continue
         one, near = spellings[order[position]], order[position + 1 : stop]
@@ -251,7 +255,11 @@ def _labels(spellings: list[Spelling], overrides: pl.DataFrame) -> dict[Spelling
     labels: dict[Spelling, str] = {}
     taken: set[str] = set()
     for leader in sorted(leaders, key=recency, reverse=True):
-        fullest = [s for s in leader.group if s.id_key == leader.id_key] if leader.id and not _is_wordy(leader.id) else [leader]
+        fullest = (
+            [s for s in leader.group if s.id_key == leader.id_key]
+            if leader.id and not _is_wordy(leader.id)
+            else [leader]
+        )
         label = base = max((s.id or s.name or "" for s in fullest), key=len)
         copies = 1
         while label in taken:
@@ -259,7 +267,9 @@ def _labels(spellings: list[Spelling], overrides: pl.DataFrame) -> dict[Spelling
             label = f"{base} ({leader.name})" if leader.name and copies == 2 else f"{base} ({copies})"
         taken.add(label)
         labels |= dict.fromkeys(leader.group, label)
-    wishes = {(row["operator_id"], row["operator_name"]): row["station"] for row in overrides.reverse().iter_rows(named=True)}
+    wishes = {
+        (row["operator_id"], row["operator_name"]): row["station"] for row in overrides.reverse().iter_rows(named=True)
+    }
     for spelling in spellings:
         asked = ((spelling.id, spelling.name), (spelling.id, None), (None, spelling.name))
         if wish := next((wishes[key] for key in asked if key in wishes), None):

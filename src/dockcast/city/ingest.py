@@ -56,7 +56,9 @@ def ingest(folder: Folder, catalog: Catalog, paths: Sequence[Path], options: Rea
     read = [result for result in results if isinstance(result, Ingested)]
     for item in read:
         item.source.options = asked
-        earlier = [source for source in catalog.sources if (source.path, source.name) == (item.source.path, item.source.name)]
+        earlier = [
+            source for source in catalog.sources if (source.path, source.name) == (item.source.path, item.source.name)
+        ]
         item.source.revision = max((source.revision + (source.id != item.source.id) for source in earlier), default=0)
     return Batch(read, known, [str(result) for result in results if isinstance(result, SkippedFileError)])
 

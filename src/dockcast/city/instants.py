@@ -26,7 +26,9 @@ def trips_in_utc(trips: pl.DataFrame, source: Source, timezone: str) -> pl.DataF
         tos = np.stack([ends[side][unsure] for side in (0, 1, 0, 1)])
         on_the_clock = (trips["end"] - trips["start"]).gather(unsure).fill_null(0).to_numpy()
         stated = trips["spans_clock_change"].gather(unsure)
-        objects = stated.is_not_null().to_numpy() & (stated.fill_null(False).to_numpy() != (tos - froms != on_the_clock))
+        objects = stated.is_not_null().to_numpy() & (
+            stated.fill_null(False).to_numpy() != (tos - froms != on_the_clock)
+        )
         best = np.argmin(tos - froms + 3 * HOUR * objects + 9 * HOUR * (tos < froms), axis=0)
         start, end = start.copy(), end.copy()
         start[unsure], end[unsure] = froms[best, np.arange(len(best))], tos[best, np.arange(len(best))]
@@ -39,7 +41,9 @@ def series_in_utc(rows: pl.DataFrame, source: Source, timezone: str, by: list[st
     repeated = np.flatnonzero(second > first)
     instants, alone = first.copy(), np.zeros(len(first), bool)
     if len(repeated):
-        same = rows[repeated].select(is_first=pl.struct(*by, "time").is_first_distinct(), copies=pl.len().over(*by, "time"))
+        same = rows[repeated].select(
+            is_first=pl.struct(*by, "time").is_first_distinct(), copies=pl.len().over(*by, "time")
+        )
         instants[repeated] = np.where(same["is_first"], first[repeated], second[repeated])
         alone[repeated] = same["copies"].to_numpy() == 1
     return rows.with_columns(time=instants, skipped=second < first, alone=alone)

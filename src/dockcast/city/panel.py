@@ -63,7 +63,9 @@ class Panel:
     def daily(self) -> np.ndarray:
         """Days by stations: departures and arrivals together."""
         edges = np.flatnonzero(np.diff(self.day, prepend=-1, append=-1))
-        days = [np.nansum(self.counts[:, start:stop], axis=(0, 1)) for start, stop in zip(edges, edges[1:], strict=False)]
+        days = [
+            np.nansum(self.counts[:, start:stop], axis=(0, 1)) for start, stop in zip(edges, edges[1:], strict=False)
+        ]
         return np.array(days).reshape(-1, self.stations.height)
 
     @cached_property
@@ -83,7 +85,10 @@ class Panel:
             counts, rows = self.counts[:, start : start + step], slice(start, start + step)
             known = self.observed[rows, None] & self.in_service[self.day[rows]] & ~np.isnan(counts).all(axis=0)
             hour, station = np.nonzero(known | (counts > 0).any(axis=0))
-            columns = [pl.Series(name, counts[side, hour, station], nan_to_null=True).cast(pl.Int64) for side, name in enumerate(DIRECTIONS)]
+            columns = [
+                pl.Series(name, counts[side, hour, station], nan_to_null=True).cast(pl.Int64)
+                for side, name in enumerate(DIRECTIONS)
+            ]
             yield pl.DataFrame([self.stations["station"].gather(station), self.hours.gather(start + hour), *columns])
 
 
@@ -163,11 +168,15 @@ def _given_counts(city: Snapshot, start: int, shape: tuple[int, ...]) -> np.ndar
 def _blocked(city: Snapshot, start: int, shape: tuple[int, ...]) -> np.ndarray:
     """Each snapshot stands until the station's next one. A station that is not renting has no bike to give."""
     columns = ["station", "time", "bikes", "docks", "renting", "returning"]
-    status = pl.concat(rows.select(columns) for rows in city.rows("status", (start, start + shape[1] * HOUR))).sort("station", "time")
+    status = pl.concat(rows.select(columns) for rows in city.rows("status", (start, start + shape[1] * HOUR))).sort(
+        "station", "time"
+    )
     until = pl.min_horizontal(pl.col("time").shift(-1).over("station"), pl.col("time") + STATUS_HOLDS)
     status = status.with_columns(until=until)
     blocked = np.zeros(shape, np.float32)
-    for side, stuck in enumerate(((pl.col("bikes") == 0) | ~pl.col("renting"), (pl.col("docks") == 0) | ~pl.col("returning"))):
+    for side, stuck in enumerate(
+        ((pl.col("bikes") == 0) | ~pl.col("renting"), (pl.col("docks") == 0) | ~pl.col("returning"))
+    ):
         spells = status.filter(stuck)
         begin, finish = spells["time"].to_numpy() - start, spells["until"].to_numpy() - start
         for hour in (begin // HOUR, begin // HOUR + 1):

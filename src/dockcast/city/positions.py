@@ -23,5 +23,7 @@ def misplaced(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     outlying = np.flatnonzero(from_centre > reach)
     for index in outlying:
         company = (np.linalg.norm(points - points[index], axis=1) < NEIGHBOURHOOD / 2).sum()
-        wrong[np.flatnonzero(possible)[index]] = company < SATELLITE_STATIONS or from_centre[index] > reach + SATELLITE_RANGE
+        wrong[np.flatnonzero(possible)[index]] = (
+            company < SATELLITE_STATIONS or from_centre[index] > reach + SATELLITE_RANGE
+        )
     return wrong

@@ -15,7 +15,14 @@ from dockcast.core.clock import DAY, QUARTER
 
 # A null reason means a duplicate. `differs` marks a duplicate whose values are not those that were kept.
 DROPPED = pl.Schema(
-    {"source": pl.String, "row": pl.UInt32, "line": pl.UInt32, "time": pl.Int64, "reason": pl.String, "differs": pl.Boolean}
+    {
+        "source": pl.String,
+        "row": pl.UInt32,
+        "line": pl.UInt32,
+        "time": pl.Int64,
+        "reason": pl.String,
+        "differs": pl.Boolean,
+    }
 )
 SKIPPED_HOUR = "a time that the clocks skipped"
 ROWS_AT_ONCE = 1_000_000
@@ -45,7 +52,10 @@ def reconcile(city: Snapshot, before: pl.DataFrame, changed: list[Source]) -> pl
 
 
 def _dropped(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.select((pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype).alias(name) for name, dtype in DROPPED.items())
+    return rows.select(
+        (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in DROPPED.items()
+    )
 
 
 def _numbered(rows: pl.DataFrame, source: Source) -> pl.DataFrame:
@@ -56,7 +66,9 @@ def _meets(source: Source, periods: list[Period]) -> bool:
     return any(source.first <= end and start <= source.last for start, end in periods)
 
 
-def _trips(city: Snapshot, sources: list[Source], earlier: pl.DataFrame, touched: list[Period]) -> Iterator[pl.DataFrame]:
+def _trips(
+    city: Snapshot, sources: list[Source], earlier: pl.DataFrame, touched: list[Period]
+) -> Iterator[pl.DataFrame]:
     for source in sources:
         if source.backwards and _meets(source, touched):
             trips = _numbered(city.all_trips(source, ["line"]), source).filter(pl.col("end") < pl.col("start"))
@@ -85,7 +97,9 @@ def _trips(city: Snapshot, sources: list[Source], earlier: pl.DataFrame, touched
             for rank, source in enumerate(ranked)
         )
         repeats = repeated_trips(trips, ranked)
-        yield _dropped(repeats.with_columns(source=pl.Series([s.id for s in ranked]).gather(repeats["rank"]), time="start"))
+        yield _dropped(
+            repeats.with_columns(source=pl.Series([s.id for s in ranked]).gather(repeats["rank"]), time="start")
+        )
 
 
 def _overlapping(sources: list[Source]) -> list[list[Source]]:
@@ -106,11 +120,15 @@ def _series(city: Snapshot, sources: list[Source]) -> pl.DataFrame:
     values = ["departures", "arrivals"] if sources[0].kind == "counts" else ["bikes"]
     wanted = ["source", "row", "line", "time", "station", "place", "skipped", *values]
     rows = pl.concat(_numbered(city.all_rows(source), source).select(wanted) for source in sources)
-    slots = rows.filter(~pl.col("skipped")).with_columns(slot=pl.col("time") // 1_000_000 * (1 << 24) + pl.col("station"))
+    slots = rows.filter(~pl.col("skipped")).with_columns(
+        slot=pl.col("time") // 1_000_000 * (1 << 24) + pl.col("station")
+    )
     ordered = slots["slot"].sort()
     slots = slots.filter(pl.col("slot").is_in(ordered.filter(ordered.diff() == 0).implode()))
     # Two spellings of one station in one file are both counted: the user may have merged two stations.
-    repeat = (pl.col("source") != pl.first("source").over("slot")) | ~pl.struct("source", "slot", "place").is_first_distinct()
+    repeat = (pl.col("source") != pl.first("source").over("slot")) | ~pl.struct(
+        "source", "slot", "place"
+    ).is_first_distinct()
     differs = pl.any_horizontal(pl.col(values) != pl.col(values).first().over("slot"))
     skipped = rows.filter("skipped").with_columns(reason=pl.lit(SKIPPED_HOUR))
     return pl.concat([_dropped(skipped), _dropped(slots.with_columns(differs=differs).filter(repeat))])
@@ -123,11 +141,14 @@ def _weather(city: Snapshot, sources: list[Source]) -> pl.DataFrame:
     slot = ["slot", "daily"]
     again = ~pl.struct("source", "time", "daily").is_first_distinct()
     gives = [
-        pl.col(name).is_not_null() & (pl.col("source") == pl.col("source").filter(pl.col(name).is_not_null()).first().over(slot))
+        pl.col(name).is_not_null()
+        & (pl.col("source") == pl.col("source").filter(pl.col(name).is_not_null()).first().over(slot))
         for name in VALUES
     ]
     unused = again | ~(pl.any_horizontal(gives) | pl.struct(slot).is_first_distinct())
-    differs = ~pl.col("forecast") & pl.any_horizontal(pl.col(name) != pl.col(name).drop_nulls().first().over(slot) for name in VALUES)
+    differs = ~pl.col("forecast") & pl.any_horizontal(
+        pl.col(name) != pl.col(name).drop_nulls().first().over(slot) for name in VALUES
+    )
     skipped = rows.filter("skipped").with_columns(reason=pl.lit(SKIPPED_HOUR))
     return pl.concat([_dropped(skipped), _dropped(usable.with_columns(differs=differs).filter(unused))])
 

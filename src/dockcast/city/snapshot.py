@@ -91,7 +91,9 @@ class Snapshot:
         """A file's trips, with those that another file also holds."""
         columns = ["start", "end", "start_place", "end_place", "spans_clock_change", *extra]
         trips = trips_in_utc(self.folder.get(source.table, columns), source, self.timezone)
-        stations = {f"{side}_station": self.station_numbers(source, trips[f"{side}_place"]) for side in ("start", "end")}
+        stations = {
+            f"{side}_station": self.station_numbers(source, trips[f"{side}_place"]) for side in ("start", "end")
+        }
         return trips.select("start", "end", *extra).with_columns(**stations)
 
     def trips(self, extra: list[str], period: tuple[int, int] = ALL_TIME) -> Iterator[pl.DataFrame]:

@@ -33,7 +33,10 @@ def station_table(places: pl.DataFrame) -> pl.DataFrame:
     name = pl.coalesce("name", "station")
     unplaced = pl.col("latitude").is_null() & pl.col("latitude").is_not_null().any()
     barely_used = pl.col("uses") * 10 < pl.col("uses").median()
-    faults = [pl.when(pl.col("latitude").is_null()).then("wrong_spot"), pl.when(pl.col("capacity").is_null()).then("wrong_size")]
+    faults = [
+        pl.when(pl.col("latitude").is_null()).then("wrong_spot"),
+        pl.when(pl.col("capacity").is_null()).then("wrong_size"),
+    ]
     return stations.select(
         "station",
         name.alias("name"),
@@ -50,7 +53,11 @@ def station_conflicts(places: pl.DataFrame) -> pl.DataFrame:
     listed = places.filter("listed")
     found = []
     for name, tolerance in (("latitude", MOVED_DEGREES), ("longitude", MOVED_DEGREES), ("capacity", 0)):
-        rows = listed.drop_nulls(name).filter(~pl.col("misplaced")).with_columns(taken=pl.col(name).first().over("station"))
+        rows = (
+            listed.drop_nulls(name)
+            .filter(~pl.col("misplaced"))
+            .with_columns(taken=pl.col(name).first().over("station"))
+        )
         found.append(
             rows.filter((pl.col(name) - pl.col("taken")).abs() > tolerance).select(
                 "source", conflict=pl.format(f"station {{}} has {name} {{}}; {{}} was taken", "station", name, "taken")

@@ -62,7 +62,9 @@ def add_files(
         options = ReadOptions({role: tuple(names) for role, names in new.columns.items() if names}, units, date_order)
         batch = ingest(Folder(folder.path.resolve()), old, files, options, executor or local)
         if paths and not batch.read and not batch.known:
-            raise DockcastError("Nothing could be read. " + ("\n".join(batch.skipped[:5]) or "There are no files there."))
+            raise DockcastError(
+                "Nothing could be read. " + ("\n".join(batch.skipped[:5]) or "There are no files there.")
+            )
         _check_columns_were_found(columns, [*batch.known, *(item.source for item in batch.read)])
         replaced = {item.source.id for item in batch.read}
         _rebuild(folder, old, new, batch.read, [source for source in old.sources if source.id in replaced])
@@ -97,7 +99,9 @@ def _check_columns_were_found(columns: Mapping[str, str], sources: list[Source])
     used = [squash(source.guesses["columns"]) for source in sources]
     for role, header in columns.items():
         if sources and not any(squash(role + header) in text for text in used):
-            raise DockcastError(f"--column {role}={header}: none of the files has a column {header!r} that can be its {role}.")
+            raise DockcastError(
+                f"--column {role}={header}: none of the files has a column {header!r} that can be its {role}."
+            )
 
 
 @contextlib.contextmanager
@@ -110,7 +114,9 @@ def _changing(folder: Folder) -> Iterator[Catalog]:
     if not is_new and not folder.is_city:
         ours = path.is_dir() and all(child.name == "tables" or child.name.startswith(".") for child in path.iterdir())
         if not ours:
-            raise DockcastError(f"{path} exists and is not a city. The city's folder comes first: `dockcast add CITY FILES`.")
+            raise DockcastError(
+                f"{path} exists and is not a city. The city's folder comes first: `dockcast add CITY FILES`."
+            )
     path.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path / ".lock")
     try:
@@ -161,7 +167,9 @@ def _most_trusted_first(city: Snapshot) -> pl.DataFrame:
     tables = {source.id: rank for rank, source in enumerate(city.catalog.of_kind("stations"))}
     rank = pl.col("source").replace_strict(tables, default=None, return_dtype=pl.Int32)
     places = city.table("places").with_columns(listed=rank.is_not_null())
-    return places.sort(rank, "last", "uses", "source", "place", descending=[False, True, True, True, True], nulls_last=True)
+    return places.sort(
+        rank, "last", "uses", "source", "place", descending=[False, True, True, True, True], nulls_last=True
+    )
 
 
 def _regrouped(before: pl.DataFrame, after: pl.DataFrame) -> bool:
@@ -178,6 +186,8 @@ def _settle_timezone(catalog: Catalog, stations: pl.DataFrame) -> None:
 
         catalog.timezone, catalog.timezone_guessed_at = get_tz(centre[1], centre[0]), list(centre)
     if not catalog.timezone:
-        raise DockcastError("No station has a position to tell the time zone by. Give it, as in --timezone Europe/London.")
+        raise DockcastError(
+            "No station has a position to tell the time zone by. Give it, as in --timezone Europe/London."
+        )
     if catalog.country_guessed:
         catalog.country = country_of(catalog.timezone)

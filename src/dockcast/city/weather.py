@@ -65,7 +65,9 @@ def daily_weather(weather: pl.DataFrame) -> pl.DataFrame:
     dated = weather.with_columns(date=pl.col("time").dt.date())
 
     def enough(name: str, summary: pl.Expr) -> pl.Expr:
-        return pl.when(pl.col(name).count() >= pl.min_horizontal(HOURS_FOR_A_DAY, pl.col("usual").first() * 0.75)).then(summary)
+        return pl.when(pl.col(name).count() >= pl.min_horizontal(HOURS_FOR_A_DAY, pl.col("usual").first() * 0.75)).then(
+            summary
+        )
 
     hours = dated.filter(span="hour").with_columns(usual=pl.len().over("date")).with_columns(pl.col("usual").median())
     from_hours = hours.group_by("date").agg(
@@ -78,7 +80,9 @@ def daily_weather(weather: pl.DataFrame) -> pl.DataFrame:
     )
     both = pl.concat([dated.filter(span="day").select(from_hours.columns), from_hours])
     days = both.sort("source", descending=True, maintain_order=True).group_by("date").agg(pl.all().drop_nulls().first())
-    return days.with_columns(pl.col("temperature").fill_null((pl.col("temperature_min") + pl.col("temperature_max")) / 2)).sort("date")
+    return days.with_columns(
+        pl.col("temperature").fill_null((pl.col("temperature_min") + pl.col("temperature_max")) / 2)
+    ).sort("date")
 
 
 def hourly_weather(weather: pl.DataFrame, hours: pl.Series) -> pl.DataFrame:
@@ -87,5 +91,7 @@ def hourly_weather(weather: pl.DataFrame, hours: pl.Series) -> pl.DataFrame:
     own = weather.filter(~pl.col("unsure"), span="hour").select("time", *names)
     days = daily_weather(weather).select("date", *names).with_columns(pl.col("precipitation") / 24)
     rows = hours.to_frame("time").join(own, "time", how="left", maintain_order="left")
-    rows = rows.with_columns(date=pl.col("time").dt.date()).join(days, "date", how="left", suffix="_day", maintain_order="left")
+    rows = rows.with_columns(date=pl.col("time").dt.date()).join(
+        days, "date", how="left", suffix="_day", maintain_order="left"
+    )
     return rows.select("time", *(pl.coalesce(name, f"{name}_day") for name in names))

@@ -27,15 +27,25 @@ def table_option(*names: str, help: str) -> Any:
 
 
 CityPath = Annotated[Path, Argument(metavar="CITY", help="The city's folder.")]
-Output = Annotated[str | None, table_option("-o", "--output", help="Write the table: .csv, .parquet, .json, .xlsx, or - for CSV on standard output.")]
+Output = Annotated[
+    str | None,
+    table_option(
+        "-o", "--output", help="Write the table: .csv, .parquet, .json, .xlsx, or - for CSV on standard output."
+    ),
+]
 ModelOutput = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")]
 Seed = Annotated[int, Option(min=0, max=2**28, help="The seed of whatever is random.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run independent work on this Dask scheduler.")]
-Columns = Annotated[list[str] | None, Option("--column", metavar="ROLE=HEADER", help="Say what a column means. Repeatable.")]
+Columns = Annotated[
+    list[str] | None, Option("--column", metavar="ROLE=HEADER", help="Say what a column means. Repeatable.")
+]
 Country = Annotated[str | None, Option(help="Whose public holidays apply, such as US or GB-ENG.")]
 DateOrder = Annotated[str | None, Option(metavar="dmy|mdy", help="For dates that could be either way round.")]
 Models = Annotated[str | None, Option(metavar="A,B", help="The models to run.")]
-Start = Annotated[str | None, Option("--from", metavar="TIME", help="A date, a time or `now`. By default, the midnight after the data.")]
+Start = Annotated[
+    str | None,
+    Option("--from", metavar="TIME", help="A date, a time or `now`. By default, the midnight after the data."),
+]
 Zones = Annotated[int | None, Option(help="By default 32, or fewer for a small system.")]
 
 
@@ -85,4 +95,8 @@ def show(result: Any, table: Any = None, output: str | None = None) -> None:
     if output is not None:
         write_table(result if table is None else table, output)
     if output != "-" or isinstance(result, Summary):
-        print(result if isinstance(result, Summary) else as_text(result), file=sys.stderr if output == "-" else sys.stdout, flush=True)
+        print(
+            result if isinstance(result, Summary) else as_text(result),
+            file=sys.stderr if output == "-" else sys.stdout,
+            flush=True,
+        )

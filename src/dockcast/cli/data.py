@@ -5,7 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from dockcast.cli.common import CityPath, Cluster, Columns, Country, DateOrder, Output, Seed, Zones, open_city, pairs, show
+from dockcast.cli.common import (
+    CityPath,
+    Cluster,
+    Columns,
+    Country,
+    DateOrder,
+    Output,
+    Seed,
+    Zones,
+    open_city,
+    pairs,
+    show,
+)
 
 app = Typer()
 
@@ -26,7 +38,9 @@ def simulate(
     stations: int = 60,
     days: int = 180,
     trips_per_day: int = 1_500,
-    docks: Annotated[bool, Option("--docks", help="Let empty and full stations turn riders away, and write their status.")] = False,
+    docks: Annotated[
+        bool, Option("--docks", help="Let empty and full stations turn riders away, and write their status.")
+    ] = False,
     seed: Seed = 0,
 ) -> None:
     """Write a simulated operator's files."""
@@ -40,17 +54,28 @@ def simulate(
 def add(
     city: CityPath,
     paths: Annotated[list[Path] | None, Argument(metavar="PATH...", help="Files, folders or archives.")] = None,
-    timezone: Annotated[str | None, Option(help="Such as Europe/London. By default, from the stations' positions.")] = None,
+    timezone: Annotated[
+        str | None, Option(help="Such as Europe/London. By default, from the stations' positions.")
+    ] = None,
     country: Country = None,
     columns: Columns = None,
-    units: Annotated[list[str] | None, Option("--unit", metavar="ROLE=UNIT", help="Such as temperature=F. Repeatable.")] = None,
+    units: Annotated[
+        list[str] | None, Option("--unit", metavar="ROLE=UNIT", help="Such as temperature=F. Repeatable.")
+    ] = None,
     date_order: DateOrder = None,
     cluster: Cluster = None,
     output: Output = None,
 ) -> None:
     """Add trips, counts, stations, weather, holidays, events or status."""
     with open_city(city, cluster) as opened:
-        change = opened.add(*paths or (), timezone=timezone, country=country, columns=pairs(columns, "--column"), units=pairs(units, "--unit"), date_order=date_order)
+        change = opened.add(
+            *paths or (),
+            timezone=timezone,
+            country=country,
+            columns=pairs(columns, "--column"),
+            units=pairs(units, "--unit"),
+            date_order=date_order,
+        )
     show(change, change.files, output)
 
 
@@ -64,12 +89,17 @@ def remove(city: CityPath, files: Annotated[list[Path], Argument(metavar="FILE..
 @app.command()
 def fetch(
     city: CityPath,
-    system: Annotated[str | None, Argument(help="london, new-york, jersey-city, washington, chicago, boston, bay-area, oslo or bergen.")] = None,
+    system: Annotated[
+        str | None,
+        Argument(help="london, new-york, jersey-city, washington, chicago, boston, bay-area, oslo or bergen."),
+    ] = None,
     start: Annotated[str | None, Option("--from", metavar="YYYY-MM")] = None,
     end: Annotated[str | None, Option("--to", metavar="YYYY-MM", help="By default, this month.")] = None,
     gbfs: Annotated[str | None, Option(metavar="URL", help="A gbfs.json, for stations and their live status.")] = None,
     api_key: Annotated[str | None, Option(help="Open-Meteo's, for commercial use; or set OPEN_METEO_API_KEY.")] = None,
-    cache: Annotated[Path | None, Option(metavar="DIR", help="Where downloads are kept. By default ~/.cache/dockcast.")] = None,
+    cache: Annotated[
+        Path | None, Option(metavar="DIR", help="Where downloads are kept. By default ~/.cache/dockcast.")
+    ] = None,
     systems: Annotated[Path | None, Option(metavar="FILE", help="A TOML file of further systems.")] = None,
     cluster: Cluster = None,
 ) -> None:
@@ -87,7 +117,11 @@ def info(city: CityPath, output: Output = None) -> None:
 
 
 @app.command()
-def export(city: CityPath, table: Annotated[str, Argument(help="trips, stations, counts, weather, rejects, matches or conflicts.")], output: Output = None) -> None:
+def export(
+    city: CityPath,
+    table: Annotated[str, Argument(help="trips, stations, counts, weather, rejects, matches or conflicts.")],
+    output: Output = None,
+) -> None:
     """Write one of a city's tables."""
     with open_city(city) as opened:
         if output is None:

@@ -5,7 +5,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option, Typer
 
-from dockcast.cli.common import CityPath, Cluster, ModelOutput, Models, Output, Seed, Zones, names, numbers, open_city, show, table_option
+from dockcast.cli.common import (
+    CityPath,
+    Cluster,
+    ModelOutput,
+    Models,
+    Output,
+    Seed,
+    Zones,
+    names,
+    numbers,
+    open_city,
+    show,
+    table_option,
+)
 from dockcast.core.errors import DockcastError
 
 if TYPE_CHECKING:
@@ -14,8 +27,12 @@ if TYPE_CHECKING:
 app = Typer(help="Classify each day's weather and day type from its trips.", no_args_is_help=True)
 Epochs = Annotated[int, Option(help="For the neural networks.")]
 Device = Annotated[str | None, Option(metavar="cpu|cuda", help="By default CUDA if present, and otherwise the CPU.")]
-SeparateHeads = Annotated[bool, Option("--separate-heads", help="Give a network one head for the weather and one for the day type.")]
-Features = Annotated[Path | None, Option(metavar="TABLE", help="The networks' node features: by station or, with --boundaries, by area.")]
+SeparateHeads = Annotated[
+    bool, Option("--separate-heads", help="Give a network one head for the weather and one for the day type.")
+]
+Features = Annotated[
+    Path | None, Option(metavar="TABLE", help="The networks' node features: by station or, with --boundaries, by area.")
+]
 Boundaries = Annotated[Path | None, Option(metavar="FILE", help="The shapes of the areas in --features.")]
 Hours = Annotated[str, Option(metavar="FROM-TO", help="Use this part of each day. It needs hourly weather.")]
 District = Annotated[str | None, Option(metavar="A,B", help="Use only the trips among these stations.")]

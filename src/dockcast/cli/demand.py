@@ -7,12 +7,33 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from dockcast.cli.common import Cluster, Columns, Country, DateOrder, ModelOutput, Models, Output, Seed, executor_at, names, pairs, show
+from dockcast.cli.common import (
+    Cluster,
+    Columns,
+    Country,
+    DateOrder,
+    ModelOutput,
+    Models,
+    Output,
+    Seed,
+    executor_at,
+    names,
+    pairs,
+    show,
+)
 
 app = Typer(help="Model the whole system's hourly demand.", no_args_is_help=True)
 Table = Annotated[Path, Argument(help="An hourly file, or a city.")]
-Settings = Annotated[list[str] | None, Option("--set", metavar="NAME=VALUE", help="A model's parameter, such as split_days=true or kernel=linear. Repeatable.")]
-Search = Annotated[bool, Option("--search", help="Choose the trees' settings by the paper's searches, instead of using its published ones.")]
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set", metavar="NAME=VALUE", help="A model's parameter, such as split_days=true or kernel=linear. Repeatable."
+    ),
+]
+Search = Annotated[
+    bool,
+    Option("--search", help="Choose the trees' settings by the paper's searches, instead of using its published ones."),
+]
 
 
 def _settings(items: list[str] | None) -> dict[str, Any]:
@@ -63,7 +84,16 @@ def fit(
     """Fit a model on the whole table."""
     from dockcast import demand
 
-    fitted = demand.fit(table, model, seed=seed, settings=_settings(settings), search=search, columns=pairs(columns, "--column"), country=country, date_order=date_order)
+    fitted = demand.fit(
+        table,
+        model,
+        seed=seed,
+        settings=_settings(settings),
+        search=search,
+        columns=pairs(columns, "--column"),
+        country=country,
+        date_order=date_order,
+    )
     demand.save_model(fitted, output)
     print(f"Wrote {output}: {model}, on the calendar and {', '.join(fitted.inputs_)}.")
 
@@ -81,4 +111,14 @@ def predict(
     """Predict a table's hours."""
     from dockcast import demand
 
-    show(demand.predict(model, table, intervals=intervals, columns=pairs(columns, "--column"), country=country, date_order=date_order), output=output)
+    show(
+        demand.predict(
+            model,
+            table,
+            intervals=intervals,
+            columns=pairs(columns, "--column"),
+            country=country,
+            date_order=date_order,
+        ),
+        output=output,
+    )

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 app = Typer()
 FirstDay = Annotated[str, Option("--from", metavar="DATE", help="The first day.")]
 DayCount = Annotated[int, Option("--days", help="How many days.")]
-Status = Annotated[Path | None, Option(metavar="FILE", help="Current stock: GBFS station_status, or a table with station and bikes.")]
+Status = Annotated[
+    Path | None, Option(metavar="FILE", help="Current stock: GBFS station_status, or a table with station and bikes.")
+]
 VanCount = Annotated[int | None, Option("--vans", help="Route this many vans.")]
 PickupWeight = Annotated[float, Option(help="What a lost pickup counts for.")]
 ReturnWeight = Annotated[float, Option(help="What a lost return counts for.")]
@@ -32,7 +34,9 @@ def forecast(
 ) -> None:
     """Forecast departures and arrivals."""
     with open_city(city) as opened:
-        table = opened.forecast(start, hours=hours, level=level, quantiles=numbers(quantiles, "--quantiles", "0.1,0.5,0.9"), seed=seed)
+        table = opened.forecast(
+            start, hours=hours, level=level, quantiles=numbers(quantiles, "--quantiles", "0.1,0.5,0.9"), seed=seed
+        )
     from dockcast.forecast.predict import overview
 
     show(overview(table), table, output)
@@ -67,7 +71,9 @@ def plan(
     city: CityPath,
     start: Start = None,
     status: Status = None,
-    fleet: Annotated[int | None, Option(help="The bikes that there are to place. By default, those in the status.")] = None,
+    fleet: Annotated[
+        int | None, Option(help="The bikes that there are to place. By default, those in the status.")
+    ] = None,
     pickup_weight: PickupWeight = 1.0,
     return_weight: ReturnWeight = 1.0,
     vans: VanCount = None,
@@ -77,7 +83,9 @@ def plan(
     bike_seconds: Annotated[float, Option(help="To load or unload one bike.")] = 30.0,
     speed: Annotated[float, Option(help="In km/h, over 1.3 times the straight line.")] = 20.0,
     depot: Annotated[str | None, Option(metavar="LAT,LON", help="By default, the stations' centroid.")] = None,
-    travel_times: Annotated[Path | None, Option(metavar="FILE", help="A table of from, to and minutes, or a matrix.")] = None,
+    travel_times: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of from, to and minutes, or a matrix.")
+    ] = None,
     stops: Annotated[str | None, table_option("--stops", help="Write the drivers' stop lists.")] = None,
     geojson: Annotated[Path | None, Option(metavar="FILE", help="Write the routes as GeoJSON.")] = None,
     seed: Seed = 0,
@@ -91,9 +99,15 @@ def plan(
         raise DockcastError("--stops and --geojson write routes. Ask for some with --vans.")
     latitude, longitude = numbers(depot or "0,0", "--depot", "51.5,-0.12", count=2)
     home = (latitude, longitude) if depot else None
-    fleet_of_vans = None if vans is None else Vans(vans, van_capacity, shift_hours, stop_minutes, bike_seconds, speed, home, travel_times)
+    fleet_of_vans = (
+        None
+        if vans is None
+        else Vans(vans, van_capacity, shift_hours, stop_minutes, bike_seconds, speed, home, travel_times)
+    )
     with open_city(city) as opened:
-        result = opened.plan(start, status=status, fleet=fleet, vans=fleet_of_vans, costs=Costs(pickup_weight, return_weight), seed=seed)
+        result = opened.plan(
+            start, status=status, fleet=fleet, vans=fleet_of_vans, costs=Costs(pickup_weight, return_weight), seed=seed
+        )
     if stops and result.stops is not None:
         write_table(result.stops, stops)
     if geojson:
@@ -123,7 +137,9 @@ def replay(
     from dockcast.plan import Costs
 
     with open_city(city, cluster) as opened:
-        result = opened.replay(start, days, vans=_usual_vans(vans), costs=Costs(pickup_weight, return_weight), seed=seed)
+        result = opened.replay(
+            start, days, vans=_usual_vans(vans), costs=Costs(pickup_weight, return_weight), seed=seed
+        )
     show(result, result.table, output)
 
 

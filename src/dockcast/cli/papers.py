@@ -14,7 +14,9 @@ Figures = Annotated[Path, Option(metavar="DIR", help="Where figures, and finishe
 
 @app.command()
 def demand(
-    path: Annotated[Path | None, Argument(help="UCI's hour.csv, or a folder with it. By default it is downloaded.")] = None,
+    path: Annotated[
+        Path | None, Argument(help="UCI's hour.csv, or a folder with it. By default it is downloaded.")
+    ] = None,
     figures: Figures = Path("reproduce-demand"),
     seed: Seed = 0,
     cluster: Cluster = None,
@@ -32,7 +34,9 @@ def demand(
 def days(
     city: CityPath,
     figures: Figures = Path("reproduce-days"),
-    london: Annotated[Path | None, Option(metavar="DIR", help="Use the paper's London days, and its node features from this folder.")] = None,
+    london: Annotated[
+        Path | None, Option(metavar="DIR", help="Use the paper's London days, and its node features from this folder.")
+    ] = None,
     models: Models = None,
     epochs: Epochs = 500,
     batch_size: int = 32,

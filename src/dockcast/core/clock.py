@@ -49,7 +49,9 @@ def parse_moment(value: str | date | datetime, timezone: str) -> int:
         try:
             value = datetime.now(UTC) if value.lower() == "now" else datetime.fromisoformat(value)
         except ValueError as error:
-            raise DockcastError(f"Cannot read the time {value!r}: write 2024-05-01, 2024-05-01T06:00 or now.") from error
+            raise DockcastError(
+                f"Cannot read the time {value!r}: write 2024-05-01, 2024-05-01T06:00 or now."
+            ) from error
     if not isinstance(value, datetime):
         return midnight(value, timezone)
     return micros(value if value.tzinfo else value.replace(tzinfo=ZoneInfo(timezone)))

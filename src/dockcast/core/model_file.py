@@ -12,7 +12,11 @@ from dockcast.core.errors import DockcastError
 
 FORMAT_VERSION = 1
 MAX_BYTES = 4 << 30
-SCIKIT_LEARN_PARTS = ["sklearn.tree._tree.Tree", "sklearn.utils._bunch.Bunch", "sklearn.neural_network._stochastic_optimizers.AdamOptimizer"]
+SCIKIT_LEARN_PARTS = [
+    "sklearn.tree._tree.Tree",
+    "sklearn.utils._bunch.Bunch",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+]
 T = TypeVar("T")
 
 
@@ -36,7 +40,9 @@ def read_model(path: str | Path, subject: str) -> tuple[dict[str, Any], bytes]:
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError, OSError) as error:
         raise damaged(path) from error
     if is_newer:
-        raise DockcastError(f"{path} has format {manifest['format']}, and this dockcast reads up to {FORMAT_VERSION}. Upgrade dockcast.")
+        raise DockcastError(
+            f"{path} has format {manifest['format']}, and this dockcast reads up to {FORMAT_VERSION}. Upgrade dockcast."
+        )
     if holds != subject:
         raise DockcastError(f"{path} is a {holds} model. Use it with `dockcast {holds} predict`.")
     return manifest, payload

@@ -2,4 +2,12 @@
 
 from dockcast.core.lazy import lazy_names
 
-__all__, __getattr__ = lazy_names(__name__, {"base": ["Training"], "data": ["CLASSES", "Days"], "models": ["load_model", "save_model"], "network": ["DayNetwork"]})
+__all__, __getattr__ = lazy_names(
+    __name__,
+    {
+        "base": ["Training"],
+        "data": ["CLASSES", "Days"],
+        "models": ["load_model", "save_model"],
+        "network": ["DayNetwork"],
+    },
+)

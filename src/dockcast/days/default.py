@@ -36,10 +36,14 @@ class Head:
         self.scales, self.trees_ignore, self.classes = scales, trees_ignore, classes
 
     def fit(self, groups: dict[str, np.ndarray], rows: np.ndarray, labels: np.ndarray, seed: int) -> "Head":
-        self.moments = {name: (groups[name][rows].mean(axis=0), groups[name][rows].std(axis=0) + 1e-6) for name in self.scales}
+        self.moments = {
+            name: (groups[name][rows].mean(axis=0), groups[name][rows].std(axis=0) + 1e-6) for name in self.scales
+        }
         linear, branching = self._designs(groups, rows)
         self.linear = fitted(LogisticRegression(max_iter=1_000), linear, labels)
-        self.trees = fitted(ExtraTreesClassifier(60, min_samples_leaf=2, max_features=0.3, random_state=seed), branching, labels)
+        self.trees = fitted(
+            ExtraTreesClassifier(60, min_samples_leaf=2, max_features=0.3, random_state=seed), branching, labels
+        )
         return self
 
     def probabilities(self, groups: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
@@ -47,8 +51,13 @@ class Head:
         return (all_classes(self.linear, linear, self.classes) + all_classes(self.trees, branching, self.classes)) / 2
 
     def _designs(self, groups: dict[str, np.ndarray], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scaled = {name: np.nan_to_num((groups[name][rows] - mean) / spread).clip(-4, 4) * self.scales[name] for name, (mean, spread) in self.moments.items()}
-        return np.hstack(list(scaled.values())), np.hstack([part for name, part in scaled.items() if name not in self.trees_ignore])
+        scaled = {
+            name: np.nan_to_num((groups[name][rows] - mean) / spread).clip(-4, 4) * self.scales[name]
+            for name, (mean, spread) in self.moments.items()
+        }
+        return np.hstack(list(scaled.values())), np.hstack(
+            [part for name, part in scaled.items() if name not in self.trees_ignore]
+        )
 
 
 class DefaultDays(DayClassifier):
@@ -69,12 +78,18 @@ class DefaultDays(DayClassifier):
 
     def inputs(self, days: Days) -> DayFeatures:
         whole, zones = features.graph_features(days.graphs, self.zone)
-        groups = {"rhythm": features.rhythm_features(days.graphs), "shortfall": features.shortfall_features(days.graphs)}
+        groups = {
+            "rhythm": features.rhythm_features(days.graphs),
+            "shortfall": features.shortfall_features(days.graphs),
+        }
         groups |= {"temperatures": features.temperature_features(days), "graph": whole, "zones": zones}
         return DayFeatures(groups, [" ".join(map(str, hours.astype(int))) for hours in days.graphs.by_hour[:, :, 0]])
 
     def fit(self, inputs: DayFeatures, facts: pl.DataFrame, rows: np.ndarray) -> None:
-        labels, fold = facts["label"].gather(rows).to_numpy(), np.unique(block_folds(facts["date"].gather(rows)), return_inverse=True)[1]
+        labels, fold = (
+            facts["label"].gather(rows).to_numpy(),
+            np.unique(block_folds(facts["date"].gather(rows)), return_inverse=True)[1],
+        )
         self.fold_of = {inputs.fingerprints[row]: int(number) for row, number in zip(rows, fold, strict=True)}
         self.members: list[list[Head]] = []
         self.sharpness: list[float] = []
@@ -83,18 +98,24 @@ class DefaultDays(DayClassifier):
             classes, heads = 3 if what == "weather" else 2, []
             held_out = np.zeros((len(rows), classes))
             for number in range(fold.max() + 1):
-                head = Head(seen, TREES_IGNORE[what], classes).fit(inputs.groups, rows[fold != number], target[fold != number], self.training.seed * 5 + number)
+                head = Head(seen, TREES_IGNORE[what], classes).fit(
+                    inputs.groups, rows[fold != number], target[fold != number], self.training.seed * 5 + number
+                )
                 held_out[fold == number] = head.probabilities(inputs.groups, rows[fold == number])
                 heads.append(head)
             self.members.append(heads)
-            self.sharpness.append(float(min(SHARPNESS, key=lambda power: cross_entropy(target, _sharpened(held_out, power)))))  # noqa: B023
+            self.sharpness.append(
+                float(min(SHARPNESS, key=lambda power: cross_entropy(target, _sharpened(held_out, power))))
+            )
 
     def probabilities(self, inputs: DayFeatures, rows: np.ndarray) -> np.ndarray:
         fold = np.array([self.fold_of.get(inputs.fingerprints[row], -1) for row in rows])
         answers = []
         for heads, power in zip(self.members, self.sharpness, strict=True):
             votes = np.stack([head.probabilities(inputs.groups, rows) for head in heads])
-            answers.append(_sharpened(np.where(fold[:, None] < 0, votes.mean(axis=0), votes[fold, np.arange(len(rows))]), power))
+            answers.append(
+                _sharpened(np.where(fold[:, None] < 0, votes.mean(axis=0), votes[fold, np.arange(len(rows))]), power)
+            )
         return joint(*answers)
 
     @property

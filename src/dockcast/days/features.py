@@ -26,7 +26,7 @@ def likeness(hourly: np.ndarray) -> np.ndarray:
 
     Days count by how alike their rush hours are, which compares like with like without knowing any weekday.
     """
-    parts = np.stack([hourly[:, DAY_PARTS == part].sum(axis=1) for part in range(PARTS)], axis=1) + 2
+    parts = np.stack([hourly[:, part == DAY_PARTS].sum(axis=1) for part in range(PARTS)], axis=1) + 2
     rush = np.log((hourly[:, 6:9].sum(axis=1) + 2) / parts[:, 2:4].sum(axis=1))
     lag = np.arange(1, MEMORY + 1)
     earlier = np.arange(len(hourly))[:, None] - lag
@@ -39,7 +39,9 @@ def likeness(hourly: np.ndarray) -> np.ndarray:
 def usual(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The weighted mean of earlier days' values."""
     earlier = (np.arange(len(values))[:, None] - np.arange(1, MEMORY + 1)).clip(0)
-    return np.stack([np.tensordot(row.astype(values.dtype), values[days], 1) for row, days in zip(weights, earlier, strict=True)])
+    return np.stack(
+        [np.tensordot(row.astype(values.dtype), values[days], 1) for row, days in zip(weights, earlier, strict=True)]
+    )
 
 
 def _log_ratio(seen: np.ndarray, expected: np.ndarray, prior: float = 2.0) -> np.ndarray:
@@ -76,8 +78,14 @@ def shortfall_features(graphs: DailyGraphs) -> np.ndarray:
         ratio = _log_ratio(seen, due, 8)
         columns += [ratio.min(axis=1), ratio.max(axis=1), np.log(ratio.std(axis=1) + 0.05)]
     ratio = _log_ratio(hourly, scaled, 5)
-    columns += [np.log(np.abs(np.diff(ratio)).mean(axis=1) + 0.02), np.log(np.mean((hourly - scaled) ** 2 / (scaled + 1), axis=1) + 0.1)]
-    columns += [_log_ratio(hourly[:, DAY_PARTS == part].sum(axis=1), expected[:, DAY_PARTS == part].sum(axis=1)) for part in range(PARTS)]
+    columns += [
+        np.log(np.abs(np.diff(ratio)).mean(axis=1) + 0.02),
+        np.log(np.mean((hourly - scaled) ** 2 / (scaled + 1), axis=1) + 0.1),
+    ]
+    columns += [
+        _log_ratio(hourly[:, part == DAY_PARTS].sum(axis=1), expected[:, part == DAY_PARTS].sum(axis=1))
+        for part in range(PARTS)
+    ]
     mixes = _mixes(graphs.by_hour.sum(axis=1))
     return np.column_stack([*columns, mixes - usual(mixes, weights)])
 
@@ -107,15 +115,22 @@ def graph_features(graphs: DailyGraphs, zone: np.ndarray) -> tuple[np.ndarray, n
     whole, zoned = [], []
     for day in range(len(graphs)):
         step = max(len(graphs.pairs[day]) // EDGES_SAMPLED, 1)
-        (lower, higher), trips = np.divmod(graphs.pairs[day][::step].astype(np.int64), size), graphs.trips[day][::step].astype(float)
+        (lower, higher), trips = (
+            np.divmod(graphs.pairs[day][::step].astype(np.int64), size),
+            graphs.trips[day][::step].astype(float),
+        )
         due = expected[day] * rides[day].sum() / max(expected[day].sum(), 1)
         surprise = _log_ratio(rides[day], due)
         ends, others, both = np.r_[lower, higher], np.r_[higher, lower], np.r_[trips, trips]
         degree = np.bincount(ends, both, size) + 1
-        signals = np.column_stack([surprise, _log_ratio(parts[day, :, 1], rides[day] / 5), _mixes(sums[day])[:, 0] - character[day, :, 0]])
+        signals = np.column_stack(
+            [surprise, _log_ratio(parts[day, :, 1], rides[day] / 5), _mixes(sums[day])[:, 0] - character[day, :, 0]]
+        )
         passed = np.column_stack([(own + np.bincount(ends, both * own[others], size)) / degree for own in signals.T])
         share = habit[day, :, 0] + 0.1
-        zoned.append([np.bincount(zone, share * signal, zones) / np.bincount(zone, share, zones) for signal in passed.T])
+        zoned.append(
+            [np.bincount(zone, share * signal, zones) / np.bincount(zone, share, zones) for signal in passed.T]
+        )
 
         count = trips.sum() + 1
         metres = np.linalg.norm(points[lower] - points[higher], axis=1) * (placed[lower] & placed[higher])
@@ -131,4 +146,6 @@ def graph_features(graphs: DailyGraphs, zone: np.ndarray) -> tuple[np.ndarray, n
             ]
         )
     summary = np.array(whole)
-    return np.column_stack([summary - usual(summary, weights), summary - usual(summary, evenly)]), np.array(zoned).reshape(len(graphs), -1)
+    return np.column_stack([summary - usual(summary, weights), summary - usual(summary, evenly)]), np.array(
+        zoned
+    ).reshape(len(graphs), -1)

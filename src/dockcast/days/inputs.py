@@ -52,7 +52,9 @@ class GraphInputs:
     zone_adjacency: np.ndarray  # day, zone, zone
 
     @classmethod
-    def prepare(cls, graphs: DailyGraphs, features: np.ndarray, weighted: bool, zone: np.ndarray, zone_adjacency: np.ndarray) -> "GraphInputs":
+    def prepare(
+        cls, graphs: DailyGraphs, features: np.ndarray, weighted: bool, zone: np.ndarray, zone_adjacency: np.ndarray
+    ) -> "GraphInputs":
         """`zone` and `zone_adjacency` are for each day, or one for all."""
         days, nodes = len(graphs), len(features)
         room = sum(2 * len(pairs) + nodes for pairs in graphs.pairs)
@@ -64,14 +66,26 @@ class GraphInputs:
             neighbours[used : used + matrix.nnz], strengths[used : used + matrix.nnz] = matrix.indices, matrix.data
             used += matrix.nnz
         zone = np.ascontiguousarray(np.broadcast_to(zone, (days, nodes)), np.int32).copy()
-        return cls(starts, neighbours, strengths, spread, features, zone, np.broadcast_to(zone_adjacency, (days, *zone_adjacency.shape[-2:])))
+        return cls(
+            starts,
+            neighbours,
+            strengths,
+            spread,
+            features,
+            zone,
+            np.broadcast_to(zone_adjacency, (days, *zone_adjacency.shape[-2:])),
+        )
 
     def batch_matrix(self, days: np.ndarray) -> sparse.csr_array:
         """The days' Ã side by side, as one block-diagonal matrix."""
         nodes, spans = len(self.features), [slice(self.starts[day, 0], self.starts[day, -1]) for day in days]
-        columns = np.concatenate([self.neighbours[span].astype(np.int64) + slot * nodes for slot, span in enumerate(spans)])
+        columns = np.concatenate(
+            [self.neighbours[span].astype(np.int64) + slot * nodes for slot, span in enumerate(spans)]
+        )
         rows = np.append(0, np.diff(self.starts[days]).cumsum())
-        return sparse.csr_array((np.concatenate([self.strengths[span] for span in spans]), columns, rows), (len(days) * nodes,) * 2)
+        return sparse.csr_array(
+            (np.concatenate([self.strengths[span] for span in spans]), columns, rows), (len(days) * nodes,) * 2
+        )
 
 
 def gcn_normalised(adjacency: sparse.csr_array) -> sparse.csr_array:

@@ -18,7 +18,9 @@ kernel = njit(cache=True, nogil=True, fastmath=True)
 
 
 @intrinsic
-def _add_rows(typing: Any, out: Any, row: Any, table: Any, index: Any, at: Any, weights: Any, first: Any, step: Any, count: Any) -> Any:
+def _add_rows(
+    typing: Any, out: Any, row: Any, table: Any, index: Any, at: Any, weights: Any, first: Any, step: Any, count: Any
+) -> Any:
     """out[row] += sum(weights[first + t * step] * table[index[at + t]] for t in range(count)), on flat C arrays.
 
     Written as one wide vector, because the compiler would not keep a whole row's sum in registers by itself.
@@ -29,7 +31,9 @@ def _add_rows(typing: Any, out: Any, row: Any, table: Any, index: Any, at: Any, 
             return context.make_array(signature.args[position])(context, builder, arguments[position]).data
 
         def row_of(position: int, number: Any) -> Any:
-            return builder.bitcast(builder.gep(data(position), [builder.mul(number, number.type(WIDTH))]), vector.as_pointer())
+            return builder.bitcast(
+                builder.gep(data(position), [builder.mul(number, number.type(WIDTH))]), vector.as_pointer()
+            )
 
         vector, lanes = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
         _, row, _, _, at, _, first, step, count = arguments
@@ -38,7 +42,11 @@ def _add_rows(typing: Any, out: Any, row: Any, table: Any, index: Any, at: Any, 
             source = builder.zext(builder.load(builder.gep(data(3), [builder.add(at, loop.index)])), at.type)
             weight = builder.load(builder.gep(data(5), [builder.add(first, builder.mul(loop.index, step))]))
             spread = builder.insert_element(vector(None), weight, ir.IntType(32)(0))
-            term = builder.fmul(builder.shuffle_vector(spread, spread, lanes(None)), builder.load(row_of(2, source), align=4), flags=["fast"])
+            term = builder.fmul(
+                builder.shuffle_vector(spread, spread, lanes(None)),
+                builder.load(row_of(2, source), align=4),
+                flags=["fast"],
+            )
             builder.store(builder.fadd(builder.load(total), term, flags=["fast"]), total)
         builder.store(builder.load(total), row_of(0, row), align=4)
         return context.get_dummy_value()
@@ -70,11 +78,23 @@ def _add_gradient(gradient: np.ndarray, inputs: np.ndarray, errors: np.ndarray, 
     nodes, features = inputs.shape
     for start in range(0, nodes, BLOCK):
         for feature in range(features):
-            _add_rows(gradient, feature, errors, counting, start, inputs, start * features + feature, features, min(BLOCK, nodes - start))
+            _add_rows(
+                gradient,
+                feature,
+                errors,
+                counting,
+                start,
+                inputs,
+                start * features + feature,
+                features,
+                min(BLOCK, nodes - start),
+            )
 
 
 @kernel
-def forward(graphs: Any, days: np.ndarray, weights: Any, bits: np.ndarray, scale: float, saved: Any, pooled: np.ndarray) -> None:
+def forward(
+    graphs: Any, days: np.ndarray, weights: Any, bits: np.ndarray, scale: float, saved: Any, pooled: np.ndarray
+) -> None:
     """pooled = Sᵀ relu(Ã dropout(relu(ÃX W1 + b1)) W2 + b2). `bits` says which hidden units dropout keeps."""
     starts, neighbours, strengths, spread_features, zones = graphs
     first, second = _aligned(weights[0]), _aligned(weights[2])
@@ -111,7 +131,9 @@ def forward(graphs: Any, days: np.ndarray, weights: Any, bits: np.ndarray, scale
 
 
 @kernel
-def backward(graphs: Any, days: np.ndarray, second: np.ndarray, scale: float, saved: Any, errors: np.ndarray, gradients: Any) -> None:
+def backward(
+    graphs: Any, days: np.ndarray, second: np.ndarray, scale: float, saved: Any, errors: np.ndarray, gradients: Any
+) -> None:
     """Each day's gradients of W1, b1, W2 and b2, from that of `pooled`. Ã is symmetric, so it is its own transpose."""
     starts, neighbours, strengths, spread_features, zones = graphs
     gathered, kept, active = saved

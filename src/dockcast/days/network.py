@@ -26,7 +26,9 @@ class DayNetwork(nn.Module):
     def __init__(self, architecture: Architecture, features: int, separate_heads: bool = False) -> None:
         super().__init__()
         self.architecture, self.separate_heads = architecture, separate_heads
-        self.encoder = GCNEncoder(features) if architecture.layer == "gcn" else MessagePassingEncoder(features, architecture.layer)
+        self.encoder = (
+            GCNEncoder(features) if architecture.layer == "gcn" else MessagePassingEncoder(features, architecture.layer)
+        )
         if architecture.coarsens:
             self.from_neighbours, self.from_itself = nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH, bias=False)
         self.hidden = nn.Linear(WIDTH + len(TEMPERATURES) * architecture.temperatures, WIDTH)
@@ -72,7 +74,12 @@ def repeatable(seed: int, *, one_thread: bool) -> Iterator[None]:
 
 
 def epochs_of_training(
-    network: DayNetwork, inputs: GraphInputs, temperatures: Tensor, labels: np.ndarray, days: np.ndarray, batch_size: int
+    network: DayNetwork,
+    inputs: GraphInputs,
+    temperatures: Tensor,
+    labels: np.ndarray,
+    days: np.ndarray,
+    batch_size: int,
 ) -> Iterator[tuple[float, float]]:
     """Train on `days` with Adam, without end. After each epoch, yield its mean loss and accuracy."""
     optimiser = torch.optim.Adam(network.parameters(), lr=LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
@@ -88,11 +95,16 @@ def epochs_of_training(
             optimiser.step()
             outputs.append(output.detach())
         seen = torch.cat(outputs)
-        yield nn.functional.nll_loss(seen, targets[shuffled]).item(), (seen.argmax(1) == targets[shuffled]).float().mean().item()
+        yield (
+            nn.functional.nll_loss(seen, targets[shuffled]).item(),
+            (seen.argmax(1) == targets[shuffled]).float().mean().item(),
+        )
 
 
 @torch.no_grad()
 def probabilities(network: DayNetwork, inputs: GraphInputs, temperatures: Tensor, days: np.ndarray) -> np.ndarray:
     network.eval()
     batches = np.array_split(days, -(-len(days) // 32))
-    return torch.cat([network(inputs, batch, temperatures[batch]) for batch in batches]).exp().cpu().numpy().astype(float)
+    return (
+        torch.cat([network(inputs, batch, temperatures[batch]) for batch in batches]).exp().cpu().numpy().astype(float)
+    )

@@ -41,7 +41,9 @@ class GraphClassifier(DayClassifier):
         if architecture.zones_from_trips:
             zones = self.training.zones or default_zones(stations.height)
             if not 1 <= zones <= stations.height:
-                raise DockcastError(f"--zones is {zones}, and there are {stations.height} stations. Ask for 1 to {stations.height}.")
+                raise DockcastError(
+                    f"--zones is {zones}, and there are {stations.height} stations. Ask for 1 to {stations.height}."
+                )
         self.zone_adjacency = np.zeros((zones, zones), np.float32)
         if architecture.neighbours:
             labels = station_zones(stations, self.training.zones, architecture.neighbours, self.training.seed)["zone"]
@@ -54,7 +56,9 @@ class GraphClassifier(DayClassifier):
         architecture, zoning = ARCHITECTURES[self.name], (self.zone, self.zone_adjacency)
         if architecture.zones_from_trips:
             zoning = zones_from_trips(days.graphs, len(self.zone_adjacency), self.training.seed)
-        return NetworkInputs(GraphInputs.prepare(days.graphs, self.features, architecture.weighted, *zoning), days.temperatures)
+        return NetworkInputs(
+            GraphInputs.prepare(days.graphs, self.features, architecture.weighted, *zoning), days.temperatures
+        )
 
     def fit(self, inputs: NetworkInputs, facts: pl.DataFrame, rows: np.ndarray) -> None:
         for _ in self.epochs(inputs, facts, rows):
@@ -67,8 +71,12 @@ class GraphClassifier(DayClassifier):
         with repeatable(self.training.seed, one_thread=ARCHITECTURES[self.name].layer == "gcn"):
             self.network = self._new_network().to(choose_device(self.training.device))
             labels = facts["label"].fill_null(-1).to_numpy()
-            training = epochs_of_training(self.network, inputs.graphs, self._temperatures(inputs), labels, rows, self.training.batch_size)
-            yield from track(islice(training, self.training.epochs), self.training.epochs, f"Training {self.name}, epoch")
+            training = epochs_of_training(
+                self.network, inputs.graphs, self._temperatures(inputs), labels, rows, self.training.batch_size
+            )
+            yield from track(
+                islice(training, self.training.epochs), self.training.epochs, f"Training {self.name}, epoch"
+            )
 
     def probabilities(self, inputs: NetworkInputs, rows: np.ndarray) -> np.ndarray:
         return probabilities(self.network, inputs.graphs, self._temperatures(inputs), rows)
@@ -78,18 +86,28 @@ class GraphClassifier(DayClassifier):
 
     def _temperatures(self, inputs: NetworkInputs) -> torch.Tensor:
         mean, spread = self.temperature_moments
-        return torch.tensor(np.nan_to_num((inputs.temperatures - mean) / spread), dtype=torch.float32, device=self.network.output.weight.device)
+        return torch.tensor(
+            np.nan_to_num((inputs.temperatures - mean) / spread),
+            dtype=torch.float32,
+            device=self.network.output.weight.device,
+        )
 
     def to_bytes(self) -> bytes:
-        tensors: dict[str, Any] = {f"network.{name}": value.cpu().contiguous() for name, value in self.network.state_dict().items()}
-        return safetensors.torch.save(tensors | {name: torch.tensor(np.ascontiguousarray(getattr(self, name))) for name in ARRAYS})
+        tensors: dict[str, Any] = {
+            f"network.{name}": value.cpu().contiguous() for name, value in self.network.state_dict().items()
+        }
+        return safetensors.torch.save(
+            tensors | {name: torch.tensor(np.ascontiguousarray(getattr(self, name))) for name in ARRAYS}
+        )
 
     def restore(self, payload: bytes) -> None:
         tensors = safetensors.torch.load(payload)
         for name in ARRAYS:
             setattr(self, name, tensors.pop(name).numpy())
         # The kernels trust these as indices.
-        if not len(self.zone) == len(self.features) == len(self.nodes["station"]) or self.zone.max() >= len(self.zone_adjacency):
+        if not len(self.zone) == len(self.features) == len(self.nodes["station"]) or self.zone.max() >= len(
+            self.zone_adjacency
+        ):
             raise ValueError("the arrays do not fit the stations")
         with torch.random.fork_rng():
             self.network = self._new_network()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from dockcast.city.snapshot import Snapshot
 from dockcast.core.errors import require_between, require_choice
 from dockcast.core.parallel import run_all
 from dockcast.core.progress import log
@@ -22,7 +23,6 @@ from dockcast.days.data import CLASSES, DAY_TYPES, WEATHERS, Days, city_days
 from dockcast.days.default import WITHOUT
 from dockcast.days.models import BASELINES, load_model, make_model
 from dockcast.graph.areas import plain_table
-from dockcast.city.snapshot import Snapshot
 
 MIN_DAYS = 28
 USUAL_MODELS = ["default", *WITHOUT, "paper-4", *BASELINES]
@@ -39,7 +39,12 @@ class Comparison(Summary):
 
     def blocks(self) -> list[Block]:
         first = self.table["model"][0]
-        return [self.headline, self.table, f"Days by their true class and by what {first} said:", self.confusions.filter(model=first).drop("model")]
+        return [
+            self.headline,
+            self.table,
+            f"Days by their true class and by what {first} said:",
+            self.confusions.filter(model=first).drop("model"),
+        ]
 
 
 @dataclass(repr=False)
@@ -52,16 +57,29 @@ class Predictions(Summary):
         kinds = self.table.group_by("day_type", "weather").len("days").sort("day_type", "weather")
         unusual = unusual_days(self.table)
         blocks: list[Block] = [f"{self.table.height:,} days, by what their trips looked like:", kinds]
-        blocks += [f"{unusual.height} unusual days, the clearest first:", unusual] if unusual.height else ["No day was found unusual."]
+        blocks += (
+            [f"{unusual.height} unusual days, the clearest first:", unusual]
+            if unusual.height
+            else ["No day was found unusual."]
+        )
         if unjudged := self.table["unusual"].null_count():
-            blocks.append(f"{unjudged:,} days that this model was trained on were not checked for that. The default model checks all.")
+            blocks.append(
+                f"{unjudged:,} days that this model was trained on were not checked for that. The default model checks all."
+            )
         return blocks
 
 
 def unusual_days(predictions: pl.DataFrame) -> pl.DataFrame:
     day_off = pl.sum_horizontal(PROBABILITIES[len(WEATHERS) :])
     certainty = pl.when(day_type="day-off").then(day_off).otherwise(1 - day_off)
-    rows = predictions.filter("unusual").select("date", weekday=pl.col("date").dt.strftime("%A"), calendar="calendar_day_type", looked_like="day_type", probability=certainty, trips="trips")
+    rows = predictions.filter("unusual").select(
+        "date",
+        weekday=pl.col("date").dt.strftime("%A"),
+        calendar="calendar_day_type",
+        looked_like="day_type",
+        probability=certainty,
+        trips="trips",
+    )
     return rows.sort("probability", "date", descending=True)
 
 
@@ -83,7 +101,12 @@ def _usable(days: Days) -> np.ndarray:
 def predict(model: DayClassifier | str | Path, city: Snapshot) -> pl.DataFrame:
     """Each day's predicted kind. A day is `unusual` if its trips say one day type and the calendar the other."""
     model = model if isinstance(model, DayClassifier) else load_model(model)
-    return classify(model, city_days(city, hours=(model.hours[0], model.hours[1]), nodes=model.stations, nodes_are_district=model.is_district))
+    return classify(
+        model,
+        city_days(
+            city, hours=(model.hours[0], model.hours[1]), nodes=model.stations, nodes_are_district=model.is_district
+        ),
+    )
 
 
 def classify(model: DayClassifier, days: Days) -> pl.DataFrame:
@@ -131,20 +154,32 @@ def compare(
     scores, confusions = [], []
     for model in models:
         model.adopt(days, None if attributes is None else plain_table(attributes))
-        answers = run_all(partial(_held_out_answers, model, model.inputs(days), days.facts), jobs, executor, f"Folds of {model.name}")
+        answers = run_all(
+            partial(_held_out_answers, model, model.inputs(days), days.facts), jobs, executor, f"Folds of {model.name}"
+        )
         matrix = np.zeros((len(CLASSES),) * 2, int)
         for seed in range(training.seed, training.seed + seeds):
             labels = np.concatenate([days.labels[test] for its_seed, _, test in jobs if its_seed == seed])
-            probabilities = np.concatenate([answer for job, answer in zip(jobs, answers, strict=True) if job[0] == seed])
+            probabilities = np.concatenate(
+                [answer for job, answer in zip(jobs, answers, strict=True) if job[0] == seed]
+            )
             scores.append({"model": model.name} | _scores(labels, probabilities))
             matrix += confusion(labels, probabilities.argmax(axis=1), len(CLASSES))
-        confusions.append(pl.DataFrame({"model": model.name, "truth": CLASSES}).hstack(pl.DataFrame(matrix, CLASSES, orient="row")))
-    table = pl.DataFrame(scores).group_by("model", maintain_order=True).agg(pl.all().mean().round(6), accuracy_sd=pl.std("accuracy").round(6))
+        confusions.append(
+            pl.DataFrame({"model": model.name, "truth": CLASSES}).hstack(pl.DataFrame(matrix, CLASSES, orient="row"))
+        )
+    table = (
+        pl.DataFrame(scores)
+        .group_by("model", maintain_order=True)
+        .agg(pl.all().mean().round(6), accuracy_sd=pl.std("accuracy").round(6))
+    )
     how = "five folds of fortnights" if split == "blocks" else "a random fifth held out, which flatters"
     return Comparison(f"{len(rows)} days; {how}; {seeds} seed{'s' * (seeds > 1)}.", table, pl.concat(confusions))
 
 
-def _held_out_answers(model: DayClassifier, inputs: Any, facts: pl.DataFrame, job: tuple[int, np.ndarray, np.ndarray]) -> np.ndarray:
+def _held_out_answers(
+    model: DayClassifier, inputs: Any, facts: pl.DataFrame, job: tuple[int, np.ndarray, np.ndarray]
+) -> np.ndarray:
     seed, train, test = job
     model = copy(model)
     model.training = replace(model.training, seed=seed)

@@ -2,8 +2,25 @@
 
 from dockcast.core.lazy import lazy_names
 
-_PAPER = ["SVM", "NeuralNetwork", "PoissonRegression", "RandomForest", "ExtraTrees", "GradientBoosting", "LinearCombination", "DiscriminatingLinearCombination", "HourSliced"]
+_PAPER = [
+    "SVM",
+    "NeuralNetwork",
+    "PoissonRegression",
+    "RandomForest",
+    "ExtraTrees",
+    "GradientBoosting",
+    "LinearCombination",
+    "DiscriminatingLinearCombination",
+    "HourSliced",
+]
 __all__, __getattr__ = lazy_names(
     __name__,
-    {"tasks": ["compare", "fit", "predict"], "models": ["HourOfWeek", "load_model", "save_model"], "default": ["DefaultDemand"], "paper": _PAPER, "search": ["search_settings"], "table": ["hourly_table"]},
+    {
+        "tasks": ["compare", "fit", "predict"],
+        "models": ["HourOfWeek", "load_model", "save_model"],
+        "default": ["DefaultDemand"],
+        "paper": _PAPER,
+        "search": ["search_settings"],
+        "table": ["hourly_table"],
+    },
 )

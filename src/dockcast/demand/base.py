@@ -42,7 +42,9 @@ class DemandModel(RegressorMixin, BaseEstimator):
         if "count" not in frame.columns or not (frame["count"].cast(float).fill_nan(None).fill_null(-1) >= 0).all():
             raise DockcastError("The counts are missing or negative. Give them as `y`, or in a column `count`.")
         if (days := frame["time"].dt.date().n_unique()) < MIN_DAYS // 2:  # cross-validation has less than the whole
-            raise DockcastError(f"Too little history: {days} days to learn from, and a model needs {MIN_DAYS}. Add more.")
+            raise DockcastError(
+                f"Too little history: {days} days to learn from, and a model needs {MIN_DAYS}. Add more."
+            )
         self.inputs_ = [name for name in frame.columns if name not in (*TARGETS, "time") and frame[name].count()]
         self.categories_ = {
             name: sorted(frame[name].cast(pl.String).drop_nulls().unique())

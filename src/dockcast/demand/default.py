@@ -31,7 +31,10 @@ class DefaultDemand(DemandModel):
     assume_breaks: bool = True
 
     def _learn(self, frame: pl.DataFrame) -> None:
-        self.context_ = {column.name: column.to_list() if column.dtype == pl.String else column.to_numpy() for column in frame.drop(TARGETS, strict=False)}
+        self.context_ = {
+            column.name: column.to_list() if column.dtype == pl.String else column.to_numpy()
+            for column in frame.drop(TARGETS, strict=False)
+        }
         features, day = self._features(frame), days_since_1970(frame)
         ordinary = {name: frame[name].to_numpy() / self._breaks(features) for name in TARGETS if name in frame.columns}
         counts = ordinary["count"]
@@ -42,7 +45,9 @@ class DefaultDemand(DemandModel):
 
         fold, held_out = block_folds(frame["time"], 3), np.zeros(len(day))
         for number in np.unique(fold):
-            rest = LevelAndTrees.fit(features.filter(fold != number), day[fold != number], counts[fold != number], self.seed, rounds=250)
+            rest = LevelAndTrees.fit(
+                features.filter(fold != number), day[fold != number], counts[fold != number], self.seed, rounds=250
+            )
             held_out[fold == number] = rest.predict(features.filter(fold == number), day[fold == number])
         self.band_centres_, self.errors_ = _errors_by_size(held_out, np.log1p(counts) - held_out)
 
@@ -61,7 +66,9 @@ class DefaultDemand(DemandModel):
         columns = []
         for quantile in quantiles:
             require_between(quantile, LEVELS[0], LEVELS[-1], "A quantile")
-            error = np.interp(centre, self.band_centres_, [np.interp(quantile, LEVELS, errors) for errors in self.errors_])
+            error = np.interp(
+                centre, self.band_centres_, [np.interp(quantile, LEVELS, errors) for errors in self.errors_]
+            )
             columns.append(centre + np.sign(error) * np.sqrt(error**2 + ndtri(quantile) ** 2 * drift))
         return np.expm1(np.column_stack(columns)).clip(0)
 

@@ -5,14 +5,33 @@ import polars as pl
 
 from dockcast.demand.table import WEATHER, severity
 
+CALENDAR = (
+    "hour",
+    "weekday",
+    "off",
+    "holiday",
+    "off_before",
+    "off_after",
+    "night_out",
+    "year_end",
+    "long_break",
+    "summer",
+    "spring",
+)
 
-CALENDAR = ("hour", "weekday", "off", "holiday", "off_before", "off_after", "night_out", "year_end", "long_break", "summer", "spring")
 
-
-def all_features(frame: pl.DataFrame, context: pl.DataFrame, inputs: list[str], categories: dict[str, list[str]]) -> pl.DataFrame:
+def all_features(
+    frame: pl.DataFrame, context: pl.DataFrame, inputs: list[str], categories: dict[str, list[str]]
+) -> pl.DataFrame:
     """`context` supplies holidays and weather for hours around `frame` that it lacks."""
     holidays = pl.concat([part.filter("holiday")["time"].dt.date() for part in (frame, context)])
-    return pl.DataFrame([*calendar_features(frame, holidays), *weather_features(frame, context), *other_features(frame, inputs, categories)])
+    return pl.DataFrame(
+        [
+            *calendar_features(frame, holidays),
+            *weather_features(frame, context),
+            *other_features(frame, inputs, categories),
+        ]
+    )
 
 
 def calendar_features(frame: pl.DataFrame, holiday_dates: pl.Series) -> pl.DataFrame:
@@ -29,7 +48,9 @@ def calendar_features(frame: pl.DataFrame, holiday_dates: pl.Series) -> pl.DataF
 
     bridge = is_bridge(0)
     # A bridge day, and the days off that it joins.
-    long_break = bridge | (is_off(0) & (is_bridge(-1) | is_bridge(1) | (is_off(-1) & is_bridge(-2)) | (is_off(1) & is_bridge(2))))
+    long_break = bridge | (
+        is_off(0) & (is_bridge(-1) | is_bridge(1) | (is_off(-1) & is_bridge(-2)) | (is_off(1) & is_bridge(2)))
+    )
     year_end = (time.dt.month() == 12) & (time.dt.day() >= 24)
     angle = 2 * np.pi * time.dt.ordinal_day() / 365.25
     return frame.select(
@@ -57,7 +78,11 @@ def weather_features(frame: pl.DataFrame, context: pl.DataFrame) -> pl.DataFrame
     # Filling the gaps makes a shift of one row a shift of one hour. Gaps past two weeks need no filling.
     times = known["time"].dt.truncate("1d").unique()
     days = pl.concat([times.dt.offset_by(f"{shift}d") for shift in range(-14, 2)]).unique()
-    grid = days.to_frame().join(pl.DataFrame({"hour": range(24)}), how="cross").select(time=pl.col("time") + pl.duration(hours="hour"))
+    grid = (
+        days.to_frame()
+        .join(pl.DataFrame({"hour": range(24)}), how="cross")
+        .select(time=pl.col("time") + pl.duration(hours="hour"))
+    )
     rows = grid.join(known, "time", how="full", coalesce=True).sort("time")
 
     date = pl.col("time").dt.date()
@@ -85,11 +110,17 @@ def weather_features(frame: pl.DataFrame, context: pl.DataFrame) -> pl.DataFrame
             features[f"{name}_around"] = values.rolling_mean(5, min_samples=1, center=True)
         if name == "humidity":
             features["humidity_rise"] = values - values.shift(3)
-    return frame.select("time").join(rows.select("time", **features), "time", how="left", maintain_order="left").drop("time")
+    return (
+        frame.select("time")
+        .join(rows.select("time", **features), "time", how="left", maintain_order="left")
+        .drop("time")
+    )
 
 
 def other_features(frame: pl.DataFrame, inputs: list[str], categories: dict[str, list[str]]) -> pl.DataFrame:
     """The table's further columns. A category never seen in training is none of the known ones."""
     numeric = [pl.col(name).alias(f"x_{name}") for name in inputs if name not in (*WEATHER, "holiday", *categories)]
-    one_hot = [(pl.col(name) == value).alias(f"x_{name}={value}") for name, values in categories.items() for value in values]
+    one_hot = [
+        (pl.col(name) == value).alias(f"x_{name}={value}") for name, values in categories.items() for value in values
+    ]
     return frame.select(*numeric, *one_hot).cast(pl.Float64)

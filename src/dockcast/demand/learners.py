@@ -32,7 +32,16 @@ class LevelAndTrees:
     poisson: bool
 
     @classmethod
-    def fit(cls, features: pl.DataFrame, day: np.ndarray, counts: np.ndarray, seed: int, *, poisson: bool = False, rounds: int = 600) -> Self:
+    def fit(
+        cls,
+        features: pl.DataFrame,
+        day: np.ndarray,
+        counts: np.ndarray,
+        seed: int,
+        *,
+        poisson: bool = False,
+        rounds: int = 600,
+    ) -> Self:
         """With `poisson`, predictions are the logarithm of the mean count; without, the mean of log(1 + count)."""
         additive = Additive.fit(features, day, np.log1p(counts))
         model = cls(additive, "", float(additive.shape(features).mean()), poisson)
@@ -62,26 +71,49 @@ class Networks:
     members: list[list[np.ndarray]]
 
     @classmethod
-    def fit(cls, additive: Additive, features: pl.DataFrame, day: np.ndarray, counts: np.ndarray, seed: int, members: int = 4, epochs: int = 30) -> Self:
+    def fit(
+        cls,
+        additive: Additive,
+        features: pl.DataFrame,
+        day: np.ndarray,
+        counts: np.ndarray,
+        seed: int,
+        members: int = 4,
+        epochs: int = 30,
+    ) -> Self:
         from sklearn.neural_network import MLPRegressor
 
         amounts = features.drop("hour", "weekday").with_columns(level=additive.level(day))
-        model = cls(additive, *(np.nan_to_num(summary.to_numpy()[0].astype(float)) for summary in (amounts.mean(), amounts.std())), [])
+        model = cls(
+            additive,
+            *(np.nan_to_num(summary.to_numpy()[0].astype(float)) for summary in (amounts.mean(), amounts.std())),
+            [],
+        )
         inputs, start = model._inputs(features, day)
         target = (np.log1p(counts) - start).astype(np.float32)
         for member in range(members):
-            network = MLPRegressor(hidden_layer_sizes=(96, 48), alpha=(0.04, 0.1)[member % 2], batch_size=min(128, len(target)), learning_rate_init=3e-3)
+            network = MLPRegressor(
+                hidden_layer_sizes=(96, 48),
+                alpha=(0.04, 0.1)[member % 2],
+                batch_size=min(128, len(target)),
+                learning_rate_init=3e-3,
+            )
             network.set_params(random_state=np.random.RandomState([seed, member]))
             history = []
             for _ in range(epochs):
                 network.partial_fit(inputs, target)
-                history.append([array.copy() for layer in zip(network.coefs_, network.intercepts_, strict=True) for array in layer])
+                history.append(
+                    [array.copy() for layer in zip(network.coefs_, network.intercepts_, strict=True) for array in layer]
+                )
             model.members.append([np.mean(arrays, axis=0) for arrays in zip(*history[epochs // 2 :], strict=True)])
         return model
 
     def predict(self, features: pl.DataFrame, day: np.ndarray) -> np.ndarray:
         inputs, start = self._inputs(features, day)
-        outputs = [np.maximum(np.maximum(inputs @ w1 + b1, 0) @ w2 + b2, 0) @ w3 + b3 for w1, b1, w2, b2, w3, b3 in self.members]
+        outputs = [
+            np.maximum(np.maximum(inputs @ w1 + b1, 0) @ w2 + b2, 0) @ w3 + b3
+            for w1, b1, w2, b2, w3, b3 in self.members
+        ]
         return start + np.mean(outputs, axis=0)[:, 0]
 
     def _inputs(self, features: pl.DataFrame, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

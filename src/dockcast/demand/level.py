@@ -54,16 +54,23 @@ class Additive:
         model = cls(knots, scales, np.zeros(0), int(day.min()), days, np.zeros(0))
 
         # Quiet hours are mostly noise, and say little about a day's level.
-        usual = np.expm1(pl.DataFrame({"y": target}).select(pl.mean("y").over(features["hour"], features["off"]))["y"].to_numpy())
+        usual = np.expm1(
+            pl.DataFrame({"y": target}).select(pl.mean("y").over(features["hour"], features["off"]))["y"].to_numpy()
+        )
         weights = 1 / (HOUR_NOISE + 1 / (usual + 1))
         terms = model._design(features)
         by_day = sparse.csr_array((weights, (which, np.arange(len(day)))))
         prior = scipy.linalg.inv(_covariance(days, days) + DAY_NOISE * np.eye(len(days)))
         cross = by_day @ terms
         normal = np.block(
-            [[(terms.T * weights) @ terms + RIDGE / HOUR_NOISE * np.eye(terms.shape[1]), cross.T], [cross, prior + np.diag(by_day.sum(axis=1))]]
+            [
+                [(terms.T * weights) @ terms + RIDGE / HOUR_NOISE * np.eye(terms.shape[1]), cross.T],
+                [cross, prior + np.diag(by_day.sum(axis=1))],
+            ]
         )
-        solution = scipy.linalg.solve(normal, np.concatenate([terms.T @ (weights * target), by_day @ target]), assume_a="pos")
+        solution = scipy.linalg.solve(
+            normal, np.concatenate([terms.T @ (weights * target), by_day @ target]), assume_a="pos"
+        )
         model.coefficients, model.day_weights = solution[: terms.shape[1]], prior @ solution[terms.shape[1] :]
         return model
 
@@ -82,7 +89,12 @@ class Additive:
         hour = np.eye(24)[features["hour"].to_numpy().astype(int)]
         column = {name: features[name].to_numpy()[:, None] for name in CALENDAR}
         parts = [3 * hour, 3 * hour * column["off"], hour * column["off_before"], hour * column["off_after"]]
-        parts += [np.eye(7)[features["weekday"].to_numpy().astype(int) - 1], column["holiday"], column["year_end"], column["long_break"]]
+        parts += [
+            np.eye(7)[features["weekday"].to_numpy().astype(int) - 1],
+            column["holiday"],
+            column["year_end"],
+            column["long_break"],
+        ]
         parts += [0.3 * (hour - 1 / 24) * column[name] for name in ("summer", "spring")]
         for name, knots in self.knots.items():
             mean, spread = self.scales[name]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dockcast.core.errors import DockcastError, require_choice
+from dockcast.core.errors import require_choice
 from dockcast.core.model_file import pack, read_model, unpack, write_model
 from dockcast.demand import paper
 from dockcast.demand.base import DemandModel
@@ -52,7 +52,9 @@ MODELS: dict[str, type[DemandModel]] = {
 def make_model(name: str, seed: int = 0, settings: Mapping[str, Any] | None = None) -> DemandModel:
     """A model with those of `settings` that it has."""
     model = MODELS[require_choice(name, MODELS, "demand model")]()
-    return model.set_params(**{key: value for key, value in ({"seed": seed} | dict(settings or {})).items() if key in model.get_params()})
+    return model.set_params(
+        **{key: value for key, value in ({"seed": seed} | dict(settings or {})).items() if key in model.get_params()}
+    )
 
 
 def check_settings(names: list[str], settings: Mapping[str, Any]) -> None:

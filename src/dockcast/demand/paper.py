@@ -24,14 +24,25 @@ SVM_ROWS = 20_000
 def paper_features(frame: pl.DataFrame, categories: dict[str, list[str]]) -> pl.DataFrame:
     """The paper's candidate features, factors as integer codes. Of two that correlate, the later is dropped."""
     time = pl.col("time")
-    calendar = {"season": time.dt.quarter(), "holiday": pl.col("holiday"), "working_day": (time.dt.weekday() <= 5) & ~pl.col("holiday")}
+    calendar = {
+        "season": time.dt.quarter(),
+        "holiday": pl.col("holiday"),
+        "working_day": (time.dt.weekday() <= 5) & ~pl.col("holiday"),
+    }
     calendar |= {"hour": time.dt.hour(), "weekday": time.dt.weekday(), "year": time.dt.year()}
     others = [name for name in WEATHER if name in frame.columns]
-    others += [name for name in frame.columns if name not in (*others, *calendar, "time", "count", "casual", "registered")]
-    coded = {name: pl.col(name).replace_strict(values, range(len(values)), default=None) for name, values in categories.items()}
+    others += [
+        name for name in frame.columns if name not in (*others, *calendar, "time", "count", "casual", "registered")
+    ]
+    coded = {
+        name: pl.col(name).replace_strict(values, range(len(values)), default=None)
+        for name, values in categories.items()
+    }
     if "condition" in coded:
         coded["condition"] = severity(pl.col("condition")).fill_null(coded["condition"] + 10)
-    return frame.select(**calendar | {name: coded.get(name, pl.col(name)) for name in others} | {"month": time.dt.month()}).cast(pl.Float64)
+    return frame.select(
+        **calendar | {name: coded.get(name, pl.col(name)) for name in others} | {"month": time.dt.month()}
+    ).cast(pl.Float64)
 
 
 def uncorrelated(features: pl.DataFrame, limit: float) -> list[str]:
@@ -74,7 +85,9 @@ class PaperModel(DemandModel):
         coded = coded.with_columns(pl.col(name).fill_nan(median) for name, median in self.medians_.items())
         columns = {name: coded[name].to_numpy() for name in self.features_}
         for name, (keys, means) in self.frequencies_.items():
-            columns[f"usual_by_{name}"] = (coded[name] * 24 + coded["hour"]).replace_strict(keys, means, default=means.mean()).to_numpy()
+            columns[f"usual_by_{name}"] = (
+                (coded[name] * 24 + coded["hour"]).replace_strict(keys, means, default=means.mean()).to_numpy()
+            )
         if self.one_hot:
             for name, levels in self.levels_.items():
                 codes = columns.pop(name)
@@ -90,16 +103,26 @@ class PaperModel(DemandModel):
 
     def _learn(self, frame: pl.DataFrame) -> None:
         if missing := [name for name in self.targets if name not in frame.columns or frame[name].has_nulls()]:
-            raise DockcastError(f"This model needs {' and '.join(missing)} riders' counts for every hour. Name them with --column, or choose linear-combination.")
+            raise DockcastError(
+                f"This model needs {' and '.join(missing)} riders' counts for every hour. Name them with --column, or choose linear-combination."
+            )
         self._learn_design(frame)
         design, groups = self.design(frame).to_numpy(), self._groups(frame)
-        rows = self._resampled(frame) if self.resample_weather and "condition" in frame.columns else np.arange(frame.height)
+        rows = (
+            self._resampled(frame)
+            if self.resample_weather and "condition" in frame.columns
+            else np.arange(frame.height)
+        )
         self.learners_: dict[str, Any] = {}
         for target in self.targets:
             values = np.log1p(frame[target].to_numpy()) if self.on_log_scale else frame[target].to_numpy()
             for group in np.unique(groups):
                 chosen = self._affordable(rows[groups[rows] == group])
-                learner = make_pipeline(PCA(self.pca if self.pca < 1 else int(self.pca), svd_solver="full"), self.learner()) if self.pca else self.learner()
+                learner = (
+                    make_pipeline(PCA(self.pca if self.pca < 1 else int(self.pca), svd_solver="full"), self.learner())
+                    if self.pca
+                    else self.learner()
+                )
                 self.learners_[f"{target} {group}"] = learner.fit(design[chosen], values[chosen])
 
     def _learn_design(self, frame: pl.DataFrame) -> None:
@@ -107,16 +130,27 @@ class PaperModel(DemandModel):
         self.medians_ = coded.select(pl.all().quantile(0.5, "lower").fill_null(0)).row(0, named=True)
         coded = coded.with_columns(pl.col(name).fill_null(median) for name, median in self.medians_.items())
         self.features_ = self._choose(coded)
-        self.levels_ = {name: coded[name].unique().sort().to_list() for name in self.features_ if name in (*FACTORS, *self.categories_)}
+        self.levels_ = {
+            name: coded[name].unique().sort().to_list()
+            for name in self.features_
+            if name in (*FACTORS, *self.categories_)
+        }
         self.frequencies_ = {}
         for name in ("working_day", "season", "weekday", "condition") if self.hourly_frequencies else ():
             if name in coded.columns:
                 keys, which = np.unique(coded[name] * 24 + coded["hour"], return_inverse=True)
-                self.frequencies_[name] = keys, np.bincount(which, np.log1p(frame["count"].to_numpy())) / np.bincount(which)
+                self.frequencies_[name] = (
+                    keys,
+                    np.bincount(which, np.log1p(frame["count"].to_numpy())) / np.bincount(which),
+                )
         self.scales_: dict[str, tuple[float, float]] = {}
         if self.one_hot or self.pca:
             amounts = [column.to_numpy() for column in self.design(frame)]
-            self.scales_ = {name: (float(v.mean()), float(v.std()) or 1.0) for name, v in zip(self.design(frame).columns, amounts, strict=True) if "=" not in name}
+            self.scales_ = {
+                name: (float(v.mean()), float(v.std()) or 1.0)
+                for name, v in zip(self.design(frame).columns, amounts, strict=True)
+                if "=" not in name
+            }
 
     def _forecast(self, frame: pl.DataFrame) -> np.ndarray:
         design, groups, total = self.design(frame).to_numpy(), self._groups(frame), np.zeros(frame.height)
@@ -132,9 +166,16 @@ class PaperModel(DemandModel):
 
     def _resampled(self, frame: pl.DataFrame) -> np.ndarray:
         """Every row, and extra draws that bring each condition up to a quarter of the commonest, or ten times its own."""
-        random, kinds = np.random.default_rng(self.seed), frame.with_row_index("row").group_by("condition").agg("row").sort("condition")["row"]
+        random, kinds = (
+            np.random.default_rng(self.seed),
+            frame.with_row_index("row").group_by("condition").agg("row").sort("condition")["row"],
+        )
         wanted = int(RARE_SHARE * max(map(len, kinds)))
-        extra = [random.choice(rows.to_numpy(), min(wanted, 10 * len(rows)) - len(rows)) for rows in kinds if len(rows) < wanted]
+        extra = [
+            random.choice(rows.to_numpy(), min(wanted, 10 * len(rows)) - len(rows))
+            for rows in kinds
+            if len(rows) < wanted
+        ]
         return np.concatenate([np.arange(frame.height), *extra]).astype(int)
 
     def _affordable(self, rows: np.ndarray) -> np.ndarray:
@@ -187,7 +228,9 @@ class RandomForest(PaperModel):
     max_features: int = 3
 
     def learner(self) -> Any:
-        return RandomForestRegressor(self.forest_trees, max_features=self.max_features, n_jobs=-1, random_state=self.seed)
+        return RandomForestRegressor(
+            self.forest_trees, max_features=self.max_features, n_jobs=-1, random_state=self.seed
+        )
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -209,7 +252,11 @@ class GradientBoosting(PaperModel):
 
     def learner(self) -> Any:
         return GradientBoostingRegressor(
-            n_estimators=self.boosting_trees, learning_rate=self.learning_rate, max_depth=self.max_depth, min_samples_leaf=self.min_samples_leaf, random_state=self.seed
+            n_estimators=self.boosting_trees,
+            learning_rate=self.learning_rate,
+            max_depth=self.max_depth,
+            min_samples_leaf=self.min_samples_leaf,
+            random_state=self.seed,
         )
 
 
@@ -241,4 +288,7 @@ class HourSliced(LinearCombination):
         return super()._candidates(frame).with_columns(time_of_day=pl.col("hour") // 6)
 
     def _choose(self, coded: pl.DataFrame) -> list[str]:
-        return [*(name for name in super()._choose(coded.drop("time_of_day")) if self.keep_hour or name != "hour"), "time_of_day"]
+        return [
+            *(name for name in super()._choose(coded.drop("time_of_day")) if self.keep_hour or name != "hour"),
+            "time_of_day",
+        ]

@@ -42,7 +42,9 @@ def search_settings(frame: pl.DataFrame, seed: int = 0) -> Search:
     fold = block_folds(frame["time"], 3)
 
     def best(learner: Any, grid: dict[str, Any]) -> Any:
-        found = GridSearchCV(learner, grid, scoring="neg_root_mean_squared_error", cv=PredefinedSplit(fold), refit=False, n_jobs=-1)
+        found = GridSearchCV(
+            learner, grid, scoring="neg_root_mean_squared_error", cv=PredefinedSplit(fold), refit=False, n_jobs=-1
+        )
         return learner.set_params(**found.fit(design, target).best_params_).fit(design[fold > 0], target[fold > 0])
 
     forest = best(RandomForest(seed=seed).learner(), FOREST_GRID)
@@ -51,5 +53,11 @@ def search_settings(frame: pl.DataFrame, seed: int = 0) -> Search:
     errors = np.array([rmse(actual, stage) for stage in stages])
     boosted, averaged = stages[elbow(errors) - 1], forest.predict(design[fold == 0])
     weight = min(np.arange(11) / 10, key=lambda share: rmse(actual, share * boosted + (1 - share) * averaged))
-    settings = {"forest_trees": forest.n_estimators, "max_features": forest.max_features, "boosting_trees": elbow(errors)}
-    return Search(settings | {name: getattr(trees, name) for name in BOOSTING_GRID} | {"boosting_weight": float(weight)}, errors)
+    settings = {
+        "forest_trees": forest.n_estimators,
+        "max_features": forest.max_features,
+        "boosting_trees": elbow(errors),
+    }
+    return Search(
+        settings | {name: getattr(trees, name) for name in BOOSTING_GRID} | {"boosting_weight": float(weight)}, errors
+    )

@@ -60,7 +60,12 @@ class Hourly:
         count, time = pl.col("count"), pl.col("time")
         # Clocks go back at night, once a year, and a table without offsets then holds one hour twice.
         twice = ~time.is_first_distinct()
-        clocks_back = (time.dt.hour() < 4) & (time.dt.weekday() == 7) & time.dt.month().is_in([4, 10, 11]) & (twice.sum().over(time.dt.year()) == 1)
+        clocks_back = (
+            (time.dt.hour() < 4)
+            & (time.dt.weekday() == 7)
+            & time.dt.month().is_in([4, 10, 11])
+            & (twice.sum().over(time.dt.year()) == 1)
+        )
         for fault, rows in (
             ("counts that are missing or unreadable", count.is_null()),
             ("negative counts", count < 0),
@@ -69,19 +74,35 @@ class Hourly:
         ):
             self.refuse(self.frame.select(rows.fill_null(False)).to_series(), fault)
         if self.frame.height > 2 and self.frame["time"].dt.hour().n_unique() == 1:
-            raise DockcastError(f"{self.name} has one row a day, and these models need hours. If the hour has a column of its own, name it with --column hour=HEADER.")
+            raise DockcastError(
+                f"{self.name} has one row a day, and these models need hours. If the hour has a column of its own, name it with --column hour=HEADER."
+            )
         return _without_leaks(self.frame).sort("time", maintain_order=True)
 
     def refuse(self, faulty: pl.Series, fault: str) -> None:
         if faulty.any():
             lines = pl.int_range(1, len(faulty) + 1, eager=True) if self.lines is None else self.lines
-            where = (f"{line} ({time})" for line, time in zip(lines.filter(faulty), self.spelt.filter(faulty), strict=True))
-            raise DockcastError(f"{self.name} has {fault}, on line {some(where, int(faulty.sum()))}. Mend or remove those rows.")
+            where = (
+                f"{line} ({time})" for line, time in zip(lines.filter(faulty), self.spelt.filter(faulty), strict=True)
+            )
+            raise DockcastError(
+                f"{self.name} has {fault}, on line {some(where, int(faulty.sum()))}. Mend or remove those rows."
+            )
 
 
-def hourly_table(source: Any, *, columns: Mapping[str, str] | None = None, country: str | None = None, date_order: str | None = None, usual_columns: Mapping[str, str] | None = None) -> Hourly:
+def hourly_table(
+    source: Any,
+    *,
+    columns: Mapping[str, str] | None = None,
+    country: str | None = None,
+    date_order: str | None = None,
+    usual_columns: Mapping[str, str] | None = None,
+) -> Hourly:
     """Read an hourly file or frame. `usual_columns` is like `columns`, but the table need not have them."""
-    named = {require_choice(role, role_names(*TABLES), "column role"): (header,) for role, header in {**(usual_columns or {}), **(columns or {})}.items()}
+    named = {
+        require_choice(role, role_names(*TABLES), "column role"): (header,)
+        for role, header in {**(usual_columns or {}), **(columns or {})}.items()
+    }
     options = ReadOptions(named, date_order=date_order)
     if not isinstance(source, str | Path):
         with naming("The table"):
@@ -94,20 +115,30 @@ def hourly_table(source: Any, *, columns: Mapping[str, str] | None = None, count
         return _from_cells(table, options, country, hourly[0].name, columns or {})
 
 
-def _from_cells(table: RawTable, options: ReadOptions, country: str | None, name: str, required: Mapping[str, str]) -> Hourly:
+def _from_cells(
+    table: RawTable, options: ReadOptions, country: str | None, name: str, required: Mapping[str, str]
+) -> Hourly:
     block, roles = table.whole(), match_roles(table.header, TABLES, options.columns)
     for role, header in required.items():
         if role not in roles or squash(table.header[roles[role]]) != squash(header):
-            raise DockcastError(f"it has no column {header!r} to be its {role}. Its columns are {some(table.header, limit=20)}.")
+            raise DockcastError(
+                f"it has no column {header!r} to be its {role}. Its columns are {some(table.header, limit=20)}."
+            )
     if not has_time(roles):
-        raise DockcastError(f"it has no column of times among {some(table.header, limit=20)}. Name it with --column time=HEADER.")
+        raise DockcastError(
+            f"it has no column of times among {some(table.header, limit=20)}. Name it with --column time=HEADER."
+        )
     if table.rejects:
         line, reason = pl.concat(table.rejects).row(0)
         raise DockcastError(f"line {line} is broken ({reason}). Mend or remove it.")
     spelt, times = read_times(table, block, roles, options, {})
     time = _wall_clock(spelt, times.values, times.absolute)
-    frame = pl.DataFrame([time, *_known_columns(block, roles, table.header), *_extra_columns(block, roles, table.header)])
-    hourly = Hourly(frame, spelt if spelt.dtype == pl.String else spelt.alias("time"), name, block["line"], times.absolute)
+    frame = pl.DataFrame(
+        [time, *_known_columns(block, roles, table.header), *_extra_columns(block, roles, table.header)]
+    )
+    hourly = Hourly(
+        frame, spelt if spelt.dtype == pl.String else spelt.alias("time"), name, block["line"], times.absolute
+    )
     hourly.refuse(time.is_null(), "unreadable times")
     hourly.refuse(~times.values.is_first_distinct() & times.absolute, "repeated hours")
     if country:
@@ -134,7 +165,10 @@ def _known_columns(block: pl.DataFrame, roles: Roles, header: Sequence[str]) -> 
     found += [cells.numbers(column(block, roles, role)).alias(role) for role in WEATHER if role in roles]
     if "condition" in roles:
         spelt = column(block, roles, "condition")
-        is_washington = squash(header[roles["condition"]]) == "weathersit" or cells.identifier(spelt).is_in(["1", "2", "3", "4"]).all()
+        is_washington = (
+            squash(header[roles["condition"]]) == "weathersit"
+            or cells.identifier(spelt).is_in(["1", "2", "3", "4"]).all()
+        )
         codes = layout_of(list(header)).codes
         named = conditions(spelt, "washington" if is_washington and codes == "wmo" else codes)
         found.append(named.fill_null(cells.identifier(spelt).str.to_lowercase()))
@@ -152,7 +186,9 @@ def _counts(spelt: pl.Series) -> pl.Series:
 
 
 def _extra_columns(block: pl.DataFrame, roles: Roles, header: Sequence[str]) -> list[pl.Series]:
-    used = {position for role, position in roles.items() if role not in ("temperature_min", "temperature_max", "source")}
+    used = {
+        position for role, position in roles.items() if role not in ("temperature_min", "temperature_max", "source")
+    }
     extras: dict[str, pl.Series] = {}
     for position, name in enumerate(header):
         spelt = block[str(position)]
@@ -172,7 +208,11 @@ def _without_leaks(frame: pl.DataFrame) -> pl.DataFrame:
     drop = {name for name in frame.columns if not frame[name].count()}
     drop |= {name for name in extras if frame[name].dtype == pl.String and frame[name].n_unique() > MAX_CATEGORIES}
     numeric = {name: frame[name].to_numpy() for name in extras if frame[name].dtype == pl.Float64}
-    drop |= {name for name, v in numeric.items() if (v == np.round(v)).all() and len(np.unique(v)) == len(v) and np.ptp(v) < 2 * len(v)}
+    drop |= {
+        name
+        for name, v in numeric.items()
+        if (v == np.round(v)).all() and len(np.unique(v)) == len(v) and np.ptp(v) < 2 * len(v)
+    }
     count = frame["count"].to_numpy()
     numeric |= {name: frame[name].to_numpy() for name in TARGETS[1:] if name in frame.columns}
     parts = [name for name, values in numeric.items() if np.mean(values <= count) > 0.99][:20]
@@ -192,7 +232,9 @@ def conditions_at(city: Snapshot, hours: pl.Series, weather: pl.DataFrame) -> pl
     if (events := city_events(city)).height:
         instants = hours.dt.epoch("us").to_numpy()
         begun = np.sort(events["start"].to_numpy()).searchsorted(instants + HOUR)
-        frame = frame.with_columns(events=(begun - np.sort(events["end"].to_numpy()).searchsorted(instants, "right")).astype(float))
+        frame = frame.with_columns(
+            events=(begun - np.sort(events["end"].to_numpy()).searchsorted(instants, "right")).astype(float)
+        )
     return frame.with_columns(pl.col("time").dt.replace_time_zone(None))
 
 
@@ -227,4 +269,6 @@ def _rider_counts(city: Snapshot, start: int, totals: np.ndarray) -> dict[str, n
 
 def severity(condition: pl.Expr) -> pl.Expr:
     """Conditions as numbers, from clear to storm."""
-    return condition.replace_strict({name: rank for rank, name in enumerate(CONDITIONS)}, default=None, return_dtype=pl.Float64)
+    return condition.replace_strict(
+        {name: rank for rank, name in enumerate(CONDITIONS)}, default=None, return_dtype=pl.Float64
+    )

@@ -34,7 +34,9 @@ def _table(source: Any, reading: Mapping[str, Any], *, to_predict: bool = False)
 
 def _enough(frame: pl.DataFrame, name: str) -> pl.DataFrame:
     if (days := frame["time"].dt.date().n_unique()) < MIN_DAYS:
-        raise DockcastError(f"Too little history: {name} leaves {days} days to learn from, and a model needs {MIN_DAYS}. Add more.")
+        raise DockcastError(
+            f"Too little history: {name} leaves {days} days to learn from, and a model needs {MIN_DAYS}. Add more."
+        )
     return with_holiday(frame)
 
 
@@ -47,7 +49,15 @@ def _fitted(name: str, frame: pl.DataFrame, seed: int, settings: Mapping[str, An
         raise DockcastError(f"{name} cannot use the settings {dict(settings)}: {error}") from error
 
 
-def fit(table: Any, model: str = "default", *, seed: int = 0, settings: Mapping[str, Any] | None = None, search: bool = False, **reading: Any) -> DemandModel:
+def fit(
+    table: Any,
+    model: str = "default",
+    *,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    search: bool = False,
+    **reading: Any,
+) -> DemandModel:
     """Fit a model by name. `reading` takes `columns`, `country` and `date_order`; `search` runs the paper's search first."""
     check_settings([model], settings or {})
     hourly = _table(table, reading)
@@ -65,9 +75,13 @@ def predict(model: DemandModel | str | Path, table: Any, *, intervals: bool = Fa
         raise DockcastError("Only the default model has intervals. Fit that one, or drop --intervals.")
     given, told = {key: value for key, value in reading.items() if value}, getattr(model, "reading_", {})
     told = told | {"columns": told.get("columns", {}) | given.pop("columns", {})}
-    hourly = _table(table, {"usual_columns": told.get("columns"), "country": told.get("country")} | given, to_predict=True)
+    hourly = _table(
+        table, {"usual_columns": told.get("columns"), "country": told.get("country")} | given, to_predict=True
+    )
     if model.has_holidays_ and "holiday" not in hourly.frame.columns:
-        raise DockcastError(f"{hourly.name} lacks the column holiday, which the model was fitted on. Add it, or give --country.")
+        raise DockcastError(
+            f"{hourly.name} lacks the column holiday, which the model was fitted on. Add it, or give --country."
+        )
     frame = with_holiday(hourly.frame)
     result = pl.DataFrame({"datetime": hourly.spelt, "count": model.predict(frame).round(3)})
     if isinstance(model, DefaultDemand) and intervals:
@@ -94,19 +108,43 @@ def compare(
     if not test.any():
         raise DockcastError(f"--split {split} leaves no hours of {hourly.name} to test on. Use --split time.")
     training = _enough(frame.filter(~test), hourly.name)
-    names = list(models or (name for name in MODELS if "discriminating" not in name or {"casual", "registered"} <= set(frame.columns)))
+    names = list(
+        models
+        or (name for name in MODELS if "discriminating" not in name or {"casual", "registered"} <= set(frame.columns))
+    )
     log.info("Training on %s hours and testing on %s (split: %s).", f"{training.height:,}", f"{test.sum():,}", split)
     found = search_settings(training, seed).settings if search else {}
-    return score_models(list(dict.fromkeys([*names, BASELINE])), training, with_holiday(frame.filter(test)), seed, found | dict(settings or {}), executor)
+    return score_models(
+        list(dict.fromkeys([*names, BASELINE])),
+        training,
+        with_holiday(frame.filter(test)),
+        seed,
+        found | dict(settings or {}),
+        executor,
+    )
 
 
-def score_models(names: list[str], training: pl.DataFrame, test: pl.DataFrame, seed: int, settings: Mapping[str, Any], executor: Executor | None) -> pl.DataFrame:
+def score_models(
+    names: list[str],
+    training: pl.DataFrame,
+    test: pl.DataFrame,
+    seed: int,
+    settings: Mapping[str, Any],
+    executor: Executor | None,
+) -> pl.DataFrame:
     return pl.DataFrame(run_all(partial(_score, training, test, seed, settings), names, executor, "Fitting models"))
 
 
-def _score(training: pl.DataFrame, test: pl.DataFrame, seed: int, settings: Mapping[str, Any], name: str) -> dict[str, Any]:
+def _score(
+    training: pl.DataFrame, test: pl.DataFrame, seed: int, settings: Mapping[str, Any], name: str
+) -> dict[str, Any]:
     started = time.perf_counter()
     model = _fitted(name, training, seed, settings)
     seconds = time.perf_counter() - started
     actual, predicted = test["count"].to_numpy(), model.predict(test)
-    return {"model": name, "rmsle": round(rmsle(actual, predicted), 6), "mae": round(mae(actual, predicted), 6), "fit_seconds": round(seconds, 2)}
+    return {
+        "model": name,
+        "rmsle": round(rmsle(actual, predicted), 6),
+        "mae": round(mae(actual, predicted), 6),
+        "fit_seconds": round(seconds, 2),
+    }

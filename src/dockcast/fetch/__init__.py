@@ -26,7 +26,14 @@ def known_systems(extra: str | Path | None = None) -> dict[str, Any]:
 
 
 def download(
-    system: str | None, start: str | None, end: str | None, *, gbfs: str | None, api_key: str | None, cache: str | Path | None, systems: str | Path | None
+    system: str | None,
+    start: str | None,
+    end: str | None,
+    *,
+    gbfs: str | None,
+    api_key: str | None,
+    cache: str | Path | None,
+    systems: str | Path | None,
 ) -> tuple[list[Path], dict[str, Any]]:
     """The files to add, and the time zone, country and date order to add them with."""
     known = known_systems(systems)
@@ -47,10 +54,14 @@ def download(
         trips = trip_files(web, name, entry, first, last)
         if not trips:
             raise DockcastError(f"{name} has published no trips from {start} to {end or 'now'}. Try earlier months.")
-        stations = gbfs_files(web, entry["gbfs"], ["station_information"], entry.get("bounds")) if "gbfs" in entry else []
+        stations = (
+            gbfs_files(web, entry["gbfs"], ["station_information"], entry.get("bounds")) if "gbfs" in entry else []
+        )
         stations += [web.get(entry["stations"], web.path(name, "stations.json"))] if "stations" in entry else []
         period = date(*first, 1), date(last[0] + last[1] // 12, last[1] % 12 + 1, 1) - timedelta(1)
-        weather = weather_files(web, known["open-meteo"], name, entry["centre"], *period, api_key or os.environ.get("OPEN_METEO_API_KEY"))
+        weather = weather_files(
+            web, known["open-meteo"], name, entry["centre"], *period, api_key or os.environ.get("OPEN_METEO_API_KEY")
+        )
     return [*trips, *stations, *weather, *live], {key: entry.get(key) for key in ("timezone", "country", "date_order")}
 
 

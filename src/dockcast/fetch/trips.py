@@ -43,12 +43,21 @@ def trip_files(web: Downloads, name: str, system: Mapping[str, Any], first: Mont
     wanted = [
         (key, size)
         for key, size in _listing(web, name, system["bucket"], system.get("prefix", ""))
-        if key.lower().endswith((".zip", ".csv", ".xlsx", ".gz")) and (covers := months_of(key)) and covers[0] <= last and covers[1] >= first
+        if key.lower().endswith((".zip", ".csv", ".xlsx", ".gz"))
+        and (covers := months_of(key))
+        and covers[0] <= last
+        and covers[1] >= first
     ]
     files = []
     for key, size in track(wanted, len(wanted), "Downloading trips"):
         path = web.path(name, PurePosixPath(key).name)
-        files.append(web.get(system.get("files_at", system["bucket"]) + quote(key), path, reuse=path.is_file() and path.stat().st_size == size))
+        files.append(
+            web.get(
+                system.get("files_at", system["bucket"]) + quote(key),
+                path,
+                reuse=path.is_file() and path.stat().st_size == size,
+            )
+        )
     return files
 
 
@@ -59,7 +68,9 @@ def _listing(web: Downloads, name: str, bucket: str, prefix: str) -> Iterator[tu
         try:
             page = ElementTree.fromstring(web.get(bucket, web.path(name, "listing.xml"), query).read_bytes())
         except ElementTree.ParseError as error:
-            raise DockcastError(f"{bucket} did not answer with a bucket listing. Download the files yourself, and `add` them.") from error
+            raise DockcastError(
+                f"{bucket} did not answer with a bucket listing. Download the files yourself, and `add` them."
+            ) from error
         for entry in page.iterfind("{*}Contents"):
             yield entry.findtext("{*}Key", ""), int(entry.findtext("{*}Size", "0"))
         if not (token := page.findtext("{*}NextContinuationToken")):
@@ -69,11 +80,18 @@ def _listing(web: Downloads, name: str, bucket: str, prefix: str) -> Iterator[tu
 
 
 def _monthly(web: Downloads, name: str, address: str, first: Month, last: Month) -> Iterator[Path]:
-    months = [(year, month) for year in range(first[0], last[0] + 1) for month in range(1, 13) if first <= (year, month) <= last]
+    months = [
+        (year, month)
+        for year in range(first[0], last[0] + 1)
+        for month in range(1, 13)
+        if first <= (year, month) <= last
+    ]
     for year, month in track(months, len(months), "Downloading trips"):
         path = web.path(name, f"{name}-{year}-{month:02}.csv")
         # A month's file grows until the month is over.
-        is_whole = path.is_file() and date.fromtimestamp(path.stat().st_mtime) > date(year + month // 12, month % 12 + 1, 1)
+        is_whole = path.is_file() and date.fromtimestamp(path.stat().st_mtime) > date(
+            year + month // 12, month % 12 + 1, 1
+        )
         try:
             yield web.get(address.format(year=year, month=month), path, reuse=is_whole)
         except NotFoundError:

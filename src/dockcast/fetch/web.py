@@ -27,7 +27,10 @@ class NotFoundError(DockcastError):
 
 class Downloads:
     def __init__(self, cache: str | Path | None) -> None:
-        usual = os.environ.get("DOCKCAST_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dockcast"
+        usual = (
+            os.environ.get("DOCKCAST_CACHE")
+            or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dockcast"
+        )
         self.cache = Path(cache or usual)
         self.client = httpx.Client(headers=HEADERS, timeout=httpx.Timeout(60, connect=15), follow_redirects=True)
 
@@ -60,13 +63,17 @@ class Downloads:
                     if pause is not None and reply.status_code == 429:
                         pause = min(int(asked), 2 * RATE_LIMIT_PAUSE) if asked.isdecimal() else RATE_LIMIT_PAUSE
             except (httpx.UnsupportedProtocol, httpx.InvalidURL, httpx.TooManyRedirects) as error:
-                raise DockcastError(f"{shown} is not a web address that can be fetched. Give one that starts with https://.") from error
+                raise DockcastError(
+                    f"{shown} is not a web address that can be fetched. Give one that starts with https://."
+                ) from error
             except httpx.HTTPError as error:
                 fault = type(error).__name__
             if pause is not None:
                 log.warning("%s: %s. Trying again in %d s.", shown, fault, pause)
                 time.sleep(pause)
-        raise DockcastError(f"Cannot download {shown}: {fault}. Try again later; what was downloaded is kept in {self.cache}.")
+        raise DockcastError(
+            f"Cannot download {shown}: {fault}. Try again later; what was downloaded is kept in {self.cache}."
+        )
 
 
 def _save(reply: httpx.Response, path: Path, shown: str) -> Path:

@@ -35,7 +35,13 @@ def quantiles_of(mean: np.ndarray, variance: np.ndarray, levels: tuple[float, ..
 
 
 def _log_chance(count: np.ndarray, size: np.ndarray, chance: np.ndarray) -> np.ndarray:
-    return special.gammaln(count + size) - special.gammaln(size) - special.gammaln(count + 1) + size * np.log(chance) + count * np.log1p(-chance)
+    return (
+        special.gammaln(count + size)
+        - special.gammaln(size)
+        - special.gammaln(count + 1)
+        + size * np.log(chance)
+        + count * np.log1p(-chance)
+    )
 
 
 def central_coverage(count: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
@@ -59,4 +65,8 @@ def fit_excess(count: np.ndarray, mean: np.ndarray, terms: np.ndarray) -> np.nda
         return -_log_chance(count, size, chance).mean(), -np.exp(logs) * (terms @ by_excess) / len(count)
 
     start = np.log(0.2 * mean.mean() / (terms.mean(axis=1) + 1e-9)).clip(-10, 2)
-    return np.exp(optimize.minimize(cost, start, jac=True, method="L-BFGS-B", bounds=[(-14, 4)] * len(terms), options={"ftol": 1e-6}).x)
+    return np.exp(
+        optimize.minimize(
+            cost, start, jac=True, method="L-BFGS-B", bounds=[(-14, 4)] * len(terms), options={"ftol": 1e-6}
+        ).x
+    )

@@ -11,7 +11,7 @@ from dockcast.graph.zones import points_of
 
 NEIGHBOURS = 8
 SHUT_IF_DUE = 8.0  # a day without a trip, where this many were due, is a closure and teaches nothing
-PROFILE_HALF_LIFE = 45
+PROFILE_HALF_LIFE = 70
 # Running comparisons of trips seen with trips due: what each is kept by, its half-life in days, and its prior count.
 TALLIES = {
     "yesterday": ((), 0.5, 4),
@@ -53,7 +53,9 @@ class Habits:
         self.trips, self.exposure = np.zeros((2, 2, 2, 24, size), np.float32)  # by kind of day first
         self.usual_totals = np.zeros((2, 2, 2, 24), np.float32)  # sums and their weights
         self.tallies = {
-            name: np.zeros((2, 7 if "weekday" in by else 2 if "kind" in by else 1, 2, 24 if "hour" in by else 1, size), np.float32)
+            name: np.zeros(
+                (2, 7 if "weekday" in by else 2 if "kind" in by else 1, 2, 24 if "hour" in by else 1, size), np.float32
+            )
             for name, (by, _, _) in TALLIES.items()
         }
         self.elasticity = np.zeros((2, 2, size), np.float32)  # how a share moves as the system gets busier
@@ -70,7 +72,9 @@ class Habits:
         placed = np.flatnonzero(self.started & ~np.isnan(self.points[:, 0]))
         if (count := min(NEIGHBOURS, len(placed) - 1)) > 0:
             nearest = placed[KDTree(self.points[placed]).query(self.points[placed], list(range(2, count + 2)))[1]]
-            self.near = sparse.csr_array((np.ones(nearest.size, np.float32), (np.repeat(placed, count), nearest.ravel())), self.near.shape)
+            self.near = sparse.csr_array(
+                (np.ones(nearest.size, np.float32), (np.repeat(placed, count), nearest.ravel())), self.near.shape
+            )
 
     def around(self, values: np.ndarray) -> np.ndarray:
         """Sums over each station's neighbours."""
@@ -101,19 +105,34 @@ class Habits:
 
     def shares(self, day: Day, events: np.ndarray | None) -> np.ndarray:
         """A first guess at the day's shares, which add up to 1 at each hour."""
-        share = self.profile(day.kind)[:, day.clock] * np.sqrt(_shrunk(*self._tally("weeks", day), 12)) / (1 + self.silence / 30)
+        share = (
+            self.profile(day.kind)[:, day.clock]
+            * np.sqrt(_shrunk(*self._tally("weeks", day), 12))
+            / (1 + self.silence / 30)
+        )
         if events is not None:
             everywhere = _shrunk(*self.at_events.sum(axis=-1, keepdims=True), 10)
-            share = np.where(events, share * everywhere * _shrunk(self.at_events[0], self.at_events[1] * everywhere, 10), share)
+            share = np.where(
+                events, share * everywhere * _shrunk(self.at_events[0], self.at_events[1] * everywhere, 10), share
+            )
         return share / np.maximum(share.sum(axis=-1, keepdims=True), 1e-12)
 
     def signals(self, day: Day, totals: np.ndarray) -> list[np.ndarray]:
         """What may correct the first guess. Each broadcasts to direction by hour by station."""
-        tallies = {name: self._tally(name, day)[:, :, day.clock if "hour" in by else slice(None)] for name, (by, _, _) in TALLIES.items()}
+        tallies = {
+            name: self._tally(name, day)[:, :, day.clock if "hour" in by else slice(None)]
+            for name, (by, _, _) in TALLIES.items()
+        }
         ratios = {name: _shrunk(*tally, TALLIES[name][2]) for name, tally in tallies.items()}
-        hourly = {name: _with_adjacent_hours(self._tally(name, day))[:, :, day.clock] for name in ("recent hour", "weekday hour")}
+        hourly = {
+            name: _with_adjacent_hours(self._tally(name, day))[:, :, day.clock]
+            for name in ("recent hour", "weekday hour")
+        }
         moved, spread = self.elasticity[:, day.kind]
-        by_kind = self.trips.sum(axis=(1, 2)) + 5, self.exposure.sum(axis=(1, 2)) * self.profile(0).mean(axis=(0, 1)) + 5
+        by_kind = (
+            self.trips.sum(axis=(1, 2)) + 5,
+            self.exposure.sum(axis=(1, 2)) * self.profile(0).mean(axis=(0, 1)) + 5,
+        )
         busyness = self.busyness(day, totals)[..., None]
         return [
             *ratios.values(),
@@ -134,7 +153,9 @@ class Habits:
         """The trips that each share rests on."""
         return _with_adjacent_hours(self.trips[day.kind])[:, day.clock]
 
-    def learn(self, day: Day, counts: np.ndarray, usable: np.ndarray, events: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    def learn(
+        self, day: Day, counts: np.ndarray, usable: np.ndarray, events: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Take in a day. `usable` is the share of each hour in which a trip could have been made and recorded.
 
         Returns the system's trips with those that empty and full stations hid, and the trips that were due.
@@ -165,7 +186,9 @@ class Habits:
             busyness = self.busyness(day, totals)[..., None]
             for array in (self.trips, self.exposure, self.elasticity):
                 array *= 0.5 ** (1 / PROFILE_HALF_LIFE)
-            self.elasticity[:, day.kind] += np.stack([(seen_and_due[0] - seen_and_due[1]) * busyness, seen_and_due[1] * busyness**2]).sum(axis=(1, 2))
+            self.elasticity[:, day.kind] += np.stack(
+                [(seen_and_due[0] - seen_and_due[1]) * busyness, seen_and_due[1] * busyness**2]
+            ).sum(axis=(1, 2))
             self.trips[day.kind][:, day.clock] += seen_and_due[0]
             self.exposure[day.kind][:, day.clock] += exposure * teaches
             self.usual_totals *= 0.5 ** (1 / 25)

@@ -33,14 +33,20 @@ class History:
         return (instant - self.panel.start) // HOUR
 
     def times(self, hours: np.ndarray) -> pl.Series:
-        return hour_grid(self.panel.start, self.panel.start + (int(hours.max()) + 1) * HOUR, self.panel.timezone).gather(hours)
+        return hour_grid(
+            self.panel.start, self.panel.start + (int(hours.max()) + 1) * HOUR, self.panel.timezone
+        ).gather(hours)
 
     def before(self, hour: int) -> "History":
         return replace(self, panel=self.panel.before(self.panel.start + hour * HOUR))
 
     def events_at(self, hours: np.ndarray) -> np.ndarray | None:
         """Hour by station: whether an event is on there. None if there is none anywhere."""
-        rows = self.station_events.filter(pl.col("first") <= hours[-1], pl.col("last") >= hours[0]).rows() if self.station_events.height else []
+        rows = (
+            self.station_events.filter(pl.col("first") <= hours[-1], pl.col("last") >= hours[0]).rows()
+            if self.station_events.height
+            else []
+        )
         if not rows:
             return None
         marks = np.zeros((len(hours), self.panel.stations.height), bool)
@@ -72,8 +78,14 @@ def city_history(city: Snapshot, origin: int, counts_until: int, until: int) -> 
     panel = build_panel(city, (min(origin, latest) - YEARS_REMEMBERED * 365 * DAY, counts_until))
     hours = hour_grid(panel.start, until + 4 * DAY, city.timezone)
     numbers = city.stations.select("station").with_row_index("number")
-    events = city_events(city).join(numbers, "station").select(
-        # People come the hour before an event, and leave the hour after.
-        first=(pl.col("start") - panel.start) // HOUR - 1, last=(pl.col("end") - panel.start) // HOUR, station="number"
+    events = (
+        city_events(city)
+        .join(numbers, "station")
+        .select(
+            # People come the hour before an event, and leave the hour after.
+            first=(pl.col("start") - panel.start) // HOUR - 1,
+            last=(pl.col("end") - panel.start) // HOUR,
+            station="number",
+        )
     )
     return History(panel, conditions_at(city, hours, weather_table(city)), events)

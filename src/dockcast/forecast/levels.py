@@ -29,7 +29,9 @@ class Level:
             return cls(name, stations["station"], np.arange(stations.height))
         if name == "system":
             return cls(name, pl.Series(name, [name]), np.zeros(stations.height, int))
-        zones = stations.join(station_zones(stations.filter(~pl.col("service")), seed=seed), "station", how="left", maintain_order="left")
+        zones = stations.join(
+            station_zones(stations.filter(~pl.col("service")), seed=seed), "station", how="left", maintain_order="left"
+        )
         zone = zones["zone"].fill_null(UNPLACED)
         labels = zone.unique().to_frame().sort(station_order("zone"))["zone"]
         return cls(name, labels, zone.replace_strict(labels, range(len(labels))).to_numpy())
@@ -42,7 +44,11 @@ class Level:
         return values[..., included].astype(float) @ members
 
     def variance(self, outlook: Outlook, included: np.ndarray, zone_excess: np.ndarray | None = None) -> np.ndarray:
-        mean, linear, squared = self.total(outlook.mean, included), outlook.system_linear[:, None], outlook.system_squared[:, None]
+        mean, linear, squared = (
+            self.total(outlook.mean, included),
+            outlook.system_linear[:, None],
+            outlook.system_squared[:, None],
+        )
         if self.name == "system":
             return (1 + linear) * mean + squared * mean**2
         if self.name == "station":
@@ -56,15 +62,30 @@ class Level:
         seen, due = seen[due > 0], due[due > 0]
         return fit_excess(seen, due, np.stack([due, due**2]))
 
-    def table(self, times: pl.Series, included: np.ndarray, mean: np.ndarray, variance: np.ndarray, quantiles: tuple[float, ...]) -> pl.DataFrame:
+    def table(
+        self,
+        times: pl.Series,
+        included: np.ndarray,
+        mean: np.ndarray,
+        variance: np.ndarray,
+        quantiles: tuple[float, ...],
+    ) -> pl.DataFrame:
         """The forecast table, from arrays by direction, hour and group."""
         groups, counts = np.unique(self.group[included]), quantiles_of(mean, variance, quantiles)
         columns = [] if self.name == "system" else [self.labels.gather(np.repeat(groups, len(times))).alias(self.name)]
         columns.append(times.gather(np.tile(np.arange(len(times)), len(groups))))
         columns += [pl.Series(name, mean[side].T.ravel(), pl.Float64).round(6) for side, name in enumerate(DIRECTIONS)]
         for side, name in enumerate(DIRECTIONS):
-            columns += [pl.Series(f"{name}_p{100 * level:g}", counts[n, side].T.ravel()) for n, level in enumerate(quantiles)]
-        return pl.DataFrame(columns + [pl.Series(f"{name}_variance", variance[side].T.ravel(), pl.Float64).round(6) for side, name in enumerate(DIRECTIONS)])
+            columns += [
+                pl.Series(f"{name}_p{100 * level:g}", counts[n, side].T.ravel()) for n, level in enumerate(quantiles)
+            ]
+        return pl.DataFrame(
+            columns
+            + [
+                pl.Series(f"{name}_variance", variance[side].T.ravel(), pl.Float64).round(6)
+                for side, name in enumerate(DIRECTIONS)
+            ]
+        )
 
 
 def checked_quantiles(quantiles: tuple[float, ...]) -> tuple[float, ...]:

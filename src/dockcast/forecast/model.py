@@ -35,7 +35,11 @@ class Outlook:
 
 
 def days_in(history: History, hours: np.ndarray) -> Iterator[Day]:
-    rows = history.conditions[hours].select(date=pl.col("time").dt.date().cast(pl.Int32), clock=pl.col("time").dt.hour(), weekday=pl.when("holiday").then(7).otherwise(pl.col("time").dt.weekday()) - 1)
+    rows = history.conditions[hours].select(
+        date=pl.col("time").dt.date().cast(pl.Int32),
+        clock=pl.col("time").dt.hour(),
+        weekday=pl.when("holiday").then(7).otherwise(pl.col("time").dt.weekday()) - 1,
+    )
     date, clock, weekday = (column.to_numpy() for column in rows)
     for part in np.split(np.arange(len(hours)), np.flatnonzero(np.diff(date)) + 1) if len(hours) else []:
         yield Day(hours[part], clock[part], int(weekday[part[0]]), int(weekday[part[0]] > 4), int(date[part[0]]))
@@ -96,7 +100,9 @@ class StationForecaster:
         rest = list(days_in(history, np.arange(seen.shape[1], len(history.panel.hours))))
         if rest or opening is not None:
             habits = deepcopy(habits)
-            seen = np.hstack([seen, *(self._learn(habits, history, day, history.panel.observed, keep=False) for day in rest)])
+            seen = np.hstack(
+                [seen, *(self._learn(habits, history, day, history.panel.observed, keep=False) for day in rest)]
+            )
             habits.open_stations(habits.started if opening is None else opening)
         totals, linear, squared = self.system.predict(seen[self.order][0], hours)
         totals, live = totals[self.order], np.flatnonzero(habits.started)
@@ -108,7 +114,9 @@ class StationForecaster:
             features = _features(habits, day, totals[:, part], shares, cells)
             shares[..., live] *= np.exp(boosted(self.trees, features)).reshape(2, len(part), -1)
             mean[:, part] = totals[:, part, None] * shares / shares.sum(axis=-1, keepdims=True)
-            excess[:, part] = np.tensordot(self.excess, _spread_terms(mean[:, part], habits.evidence(day), day.number - habits.last_day), 1)
+            excess[:, part] = np.tensordot(
+                self.excess, _spread_terms(mean[:, part], habits.evidence(day), day.number - habits.last_day), 1
+            )
         return Outlook(mean, excess, linear, squared, np.concatenate(self.recent, axis=2))
 
     def _whole_days(self, history: History) -> list[Day]:
@@ -135,13 +143,22 @@ class StationForecaster:
         # Busy cells say more, so they are drawn more often.
         chosen = np.flatnonzero(random.random(len(due)) * np.sqrt(due).sum() < size * np.sqrt(due))
         cells = np.unravel_index(chosen, counts.shape)
-        return _features(self.habits, day, totals, shares, cells), counts[cells], due[chosen], self.habits.evidence(day)[cells]
+        return (
+            _features(self.habits, day, totals, shares, cells),
+            counts[cells],
+            due[chosen],
+            self.habits.evidence(day)[cells],
+        )
 
 
-def _features(habits: Habits, day: Day, totals: np.ndarray, shares: np.ndarray, cells: tuple[np.ndarray, ...]) -> np.ndarray:
+def _features(
+    habits: Habits, day: Day, totals: np.ndarray, shares: np.ndarray, cells: tuple[np.ndarray, ...]
+) -> np.ndarray:
     """A row for each cell. The last column is the days since the last data."""
     signals = [shares * habits.started.sum(), np.arange(2)[:, None, None], *habits.signals(day, totals)]
-    return np.stack([np.broadcast_to(signal, shares.shape)[cells].ravel() for signal in signals], axis=1, dtype=np.float32)
+    return np.stack(
+        [np.broadcast_to(signal, shares.shape)[cells].ravel() for signal in signals], axis=1, dtype=np.float32
+    )
 
 
 def _spread_terms(mean: np.ndarray, evidence: np.ndarray, lead: np.ndarray | int) -> np.ndarray:

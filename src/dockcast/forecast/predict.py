@@ -33,7 +33,9 @@ def origin_of(city: Snapshot, start: Moment | None) -> int:
         return end if midnight(day, city.timezone) == end else midnight(day + timedelta(1), city.timezone)
     instant = parse_moment(start, city.timezone)
     if instant > last + MAX_DAYS_STALE * DAY:
-        raise DockcastError(f"--from {start} is over ten years past the city's data. Add recent trips, or check the year.")
+        raise DockcastError(
+            f"--from {start} is over ten years past the city's data. Add recent trips, or check the year."
+        )
     return instant - (instant - first) % HOUR
 
 
@@ -46,13 +48,19 @@ def day_hours(history: History, first_hour: int) -> np.ndarray:
 
 def weather_sources(history: History, model: StationForecaster, hours: np.ndarray) -> pl.Series:
     """For each hour: `observed`, `forecast`, or `normal` where the model went without weather."""
-    used = np.concatenate([np.full(len(day.hours), bool(model.system.weather_columns(day.hours))) for day in days_in(history, hours)])
+    used = np.concatenate(
+        [np.full(len(day.hours), bool(model.system.weather_columns(day.hours))) for day in days_in(history, hours)]
+    )
     return history.conditions["source"].gather(hours).set(pl.Series(~used), None).fill_null("normal").alias("weather")
 
 
 def weather_note(sources: pl.Series) -> str:
     kinds = sources.value_counts().sort("weather").rows()
-    return "Weather: " + "; ".join(WEATHER_NOTES[kind] + (f" ({count:,} hours)" if len(kinds) > 1 else "") for kind, count in kinds) + "."
+    return (
+        "Weather: "
+        + "; ".join(WEATHER_NOTES[kind] + (f" ({count:,} hours)" if len(kinds) > 1 else "") for kind, count in kinds)
+        + "."
+    )
 
 
 @dataclass
@@ -74,14 +82,21 @@ class CityForecast:
         groups = Level.of(level, self.history.panel.stations, self.seed)
         mean, variance = groups.total(self.outlook.mean, self.is_open), groups.variance(self.outlook, self.is_open)
         table = groups.table(self.history.times(self.hours), self.is_open, mean, variance, checked_quantiles(quantiles))
-        return table.with_columns(self.weather.gather(np.arange(table.height) % len(self.hours)), data_age_hours=self.data_age_hours)
+        return table.with_columns(
+            self.weather.gather(np.arange(table.height) % len(self.hours)), data_age_hours=self.data_age_hours
+        )
 
     def notes(self) -> list[str]:
         panel, age = self.history.panel, self.data_age_hours
         ended = moment_at(panel.end, panel.timezone)
         gap = f"{age} hours" if age < 72 else f"{age // 24} days"
-        notes = [f"The data ends at {ended:%Y-%m-%d %H:%M}, {f'{gap} before' if age else 'just as'} the forecast starts.", weather_note(self.weather)]
-        if (closed := panel.stations[:-1].filter(~self.is_open[:-1] & ~panel.stations["service"].to_numpy()[:-1])).height:
+        notes = [
+            f"The data ends at {ended:%Y-%m-%d %H:%M}, {f'{gap} before' if age else 'just as'} the forecast starts.",
+            weather_note(self.weather),
+        ]
+        if (
+            closed := panel.stations[:-1].filter(~self.is_open[:-1] & ~panel.stations["service"].to_numpy()[:-1])
+        ).height:
             notes.append(f"Closed or never used, so not forecast: {some(closed['station'])}.")
         return notes
 
@@ -116,4 +131,8 @@ def overview(forecast: pl.DataFrame) -> pl.DataFrame:
     if place == "time":
         return forecast.drop("^.*_variance$", "data_age_hours")
     busiest_hour = pl.col("time").sort_by("departures").last()
-    return forecast.group_by(place).agg(pl.sum("departures", "arrivals"), busiest_hour=busiest_hour).sort("departures", place, descending=True)
+    return (
+        forecast.group_by(place)
+        .agg(pl.sum("departures", "arrivals"), busiest_hour=busiest_hour)
+        .sort("departures", place, descending=True)
+    )

@@ -44,13 +44,17 @@ class SystemModel:
     @staticmethod
     def _ending(departures: np.ndarray) -> np.ndarray:
         """About a quarter of rides end in the hour after their start; `arrivals_per_ride` corrects the rest."""
-        return 0.75 * departures + 0.25 * np.append(departures[0], np.where(np.isnan(departures[:-1]), departures[1:], departures[:-1]))
+        return 0.75 * departures + 0.25 * np.append(
+            departures[0], np.where(np.isnan(departures[:-1]), departures[1:], departures[:-1])
+        )
 
     def weather_columns(self, hours: np.ndarray) -> tuple[str, ...]:
         """Those that most of these hours have, and that there was enough of to learn from."""
         names = (*WEATHER, "condition")
         ahead, past = self.conditions[hours], self.conditions[self.rows]
-        return tuple(name for name in names if ahead[name].count() * 2 > len(hours) and past[name].count() >= 24 * MIN_DAYS // 2)
+        return tuple(
+            name for name in names if ahead[name].count() * 2 > len(hours) and past[name].count() >= 24 * MIN_DAYS // 2
+        )
 
     def _fit(self, columns: tuple[str, ...]) -> _Fit:
         if columns not in self._fits:
@@ -61,7 +65,9 @@ class SystemModel:
             counts = self.totals[0] / breaks[: self.totals.shape[1]]
 
             def answers(train: np.ndarray, asked: np.ndarray, rounds: int) -> np.ndarray:
-                model = LevelAndTrees.fit(features[train], self.day[train], counts[train], self.seed, poisson=True, rounds=rounds)
+                model = LevelAndTrees.fit(
+                    features[train], self.day[train], counts[train], self.seed, poisson=True, rounds=rounds
+                )
                 return np.exp(model.predict(features[asked], self.day[asked])) * breaks[asked]
 
             recent = rows[rows > rows[-1] - 24 * 365]
@@ -94,8 +100,12 @@ class SystemModel:
             lately = (surprise(0.15, 0.03) - level) * 0.7 * np.exp(-days_ahead[part] / 0.25)
             corrected = np.exp(level + lately)
             mean[0, part] = fit.expected[hours[part]] * corrected
-            mean[1, part] = self._ending(fit.expected)[hours[part]] * corrected * self.arrivals_per_ride[self.slot[hours[part]]]
+            mean[1, part] = (
+                self._ending(fit.expected)[hours[part]] * corrected * self.arrivals_per_ride[self.slot[hours[part]]]
+            )
             is_forecast = bool(columns) and (self.conditions["source"].gather(hours[part]) == "forecast").any()
-            unsure = (DAILY_DRIFT * days_ahead[part]) + is_forecast * FORECAST_WEATHER_ERROR * np.minimum(1 + (hours[part] - hours[0]) / 24, 10)
+            unsure = (DAILY_DRIFT * days_ahead[part]) + is_forecast * FORECAST_WEATHER_ERROR * np.minimum(
+                1 + (hours[part] - hours[0]) / 24, 10
+            )
             excess[:, part] = np.stack([np.full(part.sum(), fit.excess[0]), fit.excess[1] + unsure])
         return mean, excess[0], excess[1]

@@ -38,7 +38,9 @@ def plain_table(source: Any) -> pl.DataFrame:
     return pl.DataFrame(typed)
 
 
-def area_features(stations: Any, boundaries: str | Path, table: Any, columns: Sequence[str] | None = None) -> pl.DataFrame:
+def area_features(
+    stations: Any, boundaries: str | Path, table: Any, columns: Sequence[str] | None = None
+) -> pl.DataFrame:
     """`station`, and the table's columns for the area that holds each station.
 
     The table is joined on whichever of its columns shares the most codes with a field of the boundaries.
@@ -53,12 +55,18 @@ def area_features(stations: Any, boundaries: str | Path, table: Any, columns: Se
         for key, values in spelt.items()
     )
     if shared * 2 < codes.height and shared < attributes.height / 2:
-        raise DockcastError(f"No column of the area table holds the codes of {boundaries}. Use boundaries of the same year and level.")
+        raise DockcastError(
+            f"No column of the area table holds the codes of {boundaries}. Use boundaries of the same year and level."
+        )
     if missing := [name for name in columns or () if name not in attributes.columns]:
-        raise DockcastError(f"The area table has no column {some(missing)}. It has {some(attributes.columns, limit=12)}.")
+        raise DockcastError(
+            f"The area table has no column {some(missing)}. It has {some(attributes.columns, limit=12)}."
+        )
     chosen = list(columns or (name for name in attributes.columns if name != key))
     lookup = attributes.select(*chosen, _code=spelt[key]).unique("_code", keep="first")
-    joined = stations.select("station", _code=codes[field].gather(area)).join(lookup, "_code", how="left", maintain_order="left")
+    joined = stations.select("station", _code=codes[field].gather(area)).join(
+        lookup, "_code", how="left", maintain_order="left"
+    )
     if outside := joined["_code"].null_count():
         log.warning("%d stations lie in no area, and take the average of each feature.", outside)
     return joined.drop("_code")
@@ -71,7 +79,9 @@ def _areas_of(stations: pl.DataFrame, boundaries: Path) -> tuple[pl.DataFrame, p
         import pyproj
         import shapely
     except ImportError as error:
-        raise DockcastError("Boundaries need Shapely, pyogrio and pyproj: install dockcast with its `geo` extra.") from error
+        raise DockcastError(
+            "Boundaries need Shapely, pyogrio and pyproj: install dockcast with its `geo` extra."
+        ) from error
     if not boundaries.exists():
         raise DockcastError(f"{boundaries} does not exist. Check the path.")
     try:
@@ -86,7 +96,12 @@ def _areas_of(stations: pl.DataFrame, boundaries: Path) -> tuple[pl.DataFrame, p
     points = shapely.points(stations[placed].select("longitude", "latitude").to_numpy())
     inside, area = shapely.STRtree(shapes).query_nearest(points, max_distance=SNAP_DEGREES, all_matches=False)
     rows = pl.repeat(None, stations.height, dtype=pl.Int64, eager=True).scatter(placed[inside], area)
-    return pl.DataFrame({name: cells.identifier(pl.Series(values.tolist(), strict=False)) for name, values in zip(meta["fields"], fields, strict=True)}), rows
+    return pl.DataFrame(
+        {
+            name: cells.identifier(pl.Series(values.tolist(), strict=False))
+            for name, values in zip(meta["fields"], fields, strict=True)
+        }
+    ), rows
 
 
 def node_features(stations: pl.DataFrame, attributes: pl.DataFrame | None = None) -> np.ndarray:
@@ -97,7 +112,11 @@ def node_features(stations: pl.DataFrame, attributes: pl.DataFrame | None = None
     elif "station" not in attributes.columns or not attributes["station"].is_in(stations["station"].implode()).any():
         raise DockcastError("The table of node features needs a column `station` with the city's station ids.")
     else:
-        table = stations.select("station").join(attributes.unique("station", keep="first"), "station", how="left", maintain_order="left").drop("station")
+        table = (
+            stations.select("station")
+            .join(attributes.unique("station", keep="first"), "station", how="left", maintain_order="left")
+            .drop("station")
+        )
     columns = []
     for values in table:
         if values.dtype.is_numeric() and values.std():

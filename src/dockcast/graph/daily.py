@@ -52,7 +52,9 @@ class DailyGraphs:
         size = self.stations.height
         lower, higher = (ends.astype(np.int32) for ends in np.divmod(self.pairs[day], size))
         weights = self.trips[day].astype(np.float32) if weighted else np.ones(len(lower), np.float32)
-        upper = sparse.csr_array((weights, higher, lower.searchsorted(np.arange(size + 1)).astype(np.int32)), (size, size))
+        upper = sparse.csr_array(
+            (weights, higher, lower.searchsorted(np.arange(size + 1)).astype(np.int32)), (size, size)
+        )
         return upper.maximum(upper.T).tocsr()
 
     def to_pyg(self, node_features: np.ndarray | None = None) -> list["Data"]:
@@ -63,20 +65,32 @@ class DailyGraphs:
         features = None if node_features is None else torch.as_tensor(node_features, dtype=torch.float32)
         matrices = (self.to_scipy(day).tocoo() for day in range(len(self)))
         return [
-            Data(features, torch.tensor(np.stack(matrix.coords)).long(), edge_weight=torch.tensor(matrix.data), num_nodes=self.stations.height)
+            Data(
+                features,
+                torch.tensor(np.stack(matrix.coords)).long(),
+                edge_weight=torch.tensor(matrix.data),
+                num_nodes=self.stations.height,
+            )
             for matrix in matrices
         ]
 
     @classmethod
-    def from_rides(cls, rides: Iterable[pl.DataFrame], stations: pl.DataFrame, hours: pl.Series, wanted: np.ndarray) -> Self:
+    def from_rides(
+        cls, rides: Iterable[pl.DataFrame], stations: pl.DataFrame, hours: pl.Series, wanted: np.ndarray
+    ) -> Self:
         """Graphs for the days of `hours`, from the rides that start in the `wanted` ones.
 
         Rides have `start` and `end` in UTC microseconds, `rider`, and stations as rows of `stations` or -1.
         """
         if (size := stations.height) > MAX_NODES:
-            raise DockcastError(f"A graph can have {MAX_NODES:,} stations, and this city has {size:,}. Choose a district.")
+            raise DockcastError(
+                f"A graph can have {MAX_NODES:,} stations, and this city has {size:,}. Choose a district."
+            )
         dates, start = hours.dt.date().unique().sort(), hours.dt.epoch("us")[0]
-        day_of, clock_hour = dates.search_sorted(hours.dt.date()).to_numpy().astype(np.int64), hours.dt.hour().to_numpy()
+        day_of, clock_hour = (
+            dates.search_sorted(hours.dt.date()).to_numpy().astype(np.int64),
+            hours.dt.hour().to_numpy(),
+        )
         by_hour = np.zeros((len(dates), 24, len(SUMS)), np.float32)
         by_station = np.zeros((len(dates), size + 1, PARTS + len(SUMS) - 1), np.float32)
         found: dict[int, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
@@ -88,17 +102,30 @@ class DailyGraphs:
             minutes = ((piece["end"] - piece["start"]) / MINUTE).fill_null(12).clip(1, 180).to_numpy()
             casual = (piece["rider"] == "casual").fill_null(False).to_numpy()
             at_station = (day * (size + 1) + origin % (size + 1)) * by_station.shape[2]
-            for index, amount in enumerate((np.ones(len(day)), np.log(minutes), minutes > 25, (origin == destination) & (origin >= 0), casual)):
+            for index, amount in enumerate(
+                (np.ones(len(day)), np.log(minutes), minutes > 25, (origin == destination) & (origin >= 0), casual)
+            ):
                 amount = amount.astype(np.float32)
                 np.add.at(by_hour.reshape(-1), (day * 24 + hour) * len(SUMS) + index, amount)
-                np.add.at(by_station.reshape(-1), at_station + (PARTS + index - 1 if index else DAY_PARTS[hour]), amount)
+                np.add.at(
+                    by_station.reshape(-1), at_station + (PARTS + index - 1 if index else DAY_PARTS[hour]), amount
+                )
             keys = (day * size + np.minimum(origin, destination)) * size + np.maximum(origin, destination)
             keys, counts = np.unique(keys[(origin >= 0) & (destination >= 0)], return_counts=True)
             for number in np.unique(day):
                 rows = slice(*keys.searchsorted([number * size**2, (number + 1) * size**2]))
-                found[number].append(((keys[rows] % size**2).astype(np.uint32), counts[rows].clip(0, 65_535).astype(np.uint16)))
+                found[number].append(
+                    ((keys[rows] % size**2).astype(np.uint32), counts[rows].clip(0, 65_535).astype(np.uint16))
+                )
         edges = [_combined(found.pop(number, [])) for number in range(len(dates))]
-        return cls(dates.alias("date"), stations, [pairs for pairs, _ in edges], [trips for _, trips in edges], by_hour, by_station[:, :size])
+        return cls(
+            dates.alias("date"),
+            stations,
+            [pairs for pairs, _ in edges],
+            [trips for _, trips in edges],
+            by_hour,
+            by_station[:, :size],
+        )
 
 
 def _combined(pieces: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:

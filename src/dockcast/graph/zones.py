@@ -34,7 +34,9 @@ def knn_graph(points: np.ndarray, neighbours: int) -> sparse.csr_array:
     nearest = KDTree(points).query(points, list(range(1, count + 2)))[1]
     # Where points coincide, a point need not be the first of its own neighbours.
     others = np.take_along_axis(nearest, np.argsort(nearest == np.arange(size)[:, None], kind="stable"), 1)[:, :count]
-    directed = sparse.csr_array((np.ones(others.size), (np.repeat(np.arange(size), count), others.ravel())), (size, size))
+    directed = sparse.csr_array(
+        (np.ones(others.size), (np.repeat(np.arange(size), count), others.ravel())), (size, size)
+    )
     return directed.maximum(directed.T).tocsr()
 
 
@@ -61,7 +63,9 @@ def spectral_zones(adjacency: sparse.sparray, zones: int, seed: int = 0) -> np.n
     # A disconnected graph has no one first eigenvector. Taking out the trivial direction does not depend on the basis.
     trivial = np.sqrt(np.asarray(adjacency.sum(axis=1), float))
     trivial /= np.linalg.norm(trivial) or 1
-    labels = KMeans(zones, n_init=4, random_state=seed).fit_predict((vectors - np.outer(trivial, trivial @ vectors)).round(9))
+    labels = KMeans(zones, n_init=4, random_state=seed).fit_predict(
+        (vectors - np.outer(trivial, trivial @ vectors)).round(9)
+    )
     _, first, which = np.unique(labels, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[which]
 
@@ -76,7 +80,9 @@ def station_zones(stations: Any, zones: int | None = None, neighbours: int = 5, 
     require_between(neighbours, 1, np.inf, "--neighbours")
     count = default_zones(len(placed)) if zones is None else zones
     if not 1 <= count <= len(placed):
-        raise DockcastError(f"--zones is {count}, and {len(placed)} stations have a position. Ask for 1 to {len(placed)}.")
+        raise DockcastError(
+            f"--zones is {count}, and {len(placed)} stations have a position. Ask for 1 to {len(placed)}."
+        )
     labels = np.full(table.height, UNPLACED, object)
     labels[placed] = (spectral_zones(knn_graph(points[placed], neighbours), count, seed) + 1).astype(str)
     return table.select("station", zone=pl.Series(labels.tolist(), dtype=pl.String))

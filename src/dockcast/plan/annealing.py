@@ -11,7 +11,15 @@ kernel = njit(cache=True, nogil=True)
 
 
 @kernel
-def _merit(route: np.ndarray, size: int, gains: np.ndarray, stock: np.ndarray, minutes: np.ndarray, limits: np.ndarray, price: float) -> float:
+def _merit(
+    route: np.ndarray,
+    size: int,
+    gains: np.ndarray,
+    stock: np.ndarray,
+    minutes: np.ndarray,
+    limits: np.ndarray,
+    price: float,
+) -> float:
     """Trips saved, less a price on time and a steep one on overtime. Minus infinity if a load is impossible."""
     room, shift, per_stop, per_bike = limits
     here, load, time, saved = len(stock), 0, 0.0, 0.0
@@ -57,18 +65,33 @@ def _spread(route: np.ndarray, size: int, around: int, bikes: int, gains: np.nda
         for stop in range(max(around - reach, 0), min(around + reach + 1, size)):
             station = route[0, stop]
             now = stock[station] + route[1, stop]
-            if min(now, now + step) >= 0 and max(now, now + step) < gains.shape[1] and gains[station, now + step] - gains[station, now] > most:
+            if (
+                min(now, now + step) >= 0
+                and max(now, now + step) < gains.shape[1]
+                and gains[station, now + step] - gains[station, now] > most
+            ):
                 best, most = stop, gains[station, now + step] - gains[station, now]
         route[1, best] += step
 
 
 @kernel
-def _mutate(route: np.ndarray, size: int, visited: np.ndarray, nearby: np.ndarray, wanted: np.ndarray, gains: np.ndarray, stock: np.ndarray, room: int) -> int:
+def _mutate(
+    route: np.ndarray,
+    size: int,
+    visited: np.ndarray,
+    nearby: np.ndarray,
+    wanted: np.ndarray,
+    gains: np.ndarray,
+    stock: np.ndarray,
+    room: int,
+) -> int:
     """Change a route at random, keeping its loads adding up to zero. Returns its new size, or -1 to give up."""
     move, stop = (np.random.random() if size else 0.0), _pick(size)
     other = min(max(stop + _pick(13) - 6, 0), size - 1)
     station = nearby[route[0, stop], int(nearby.shape[1] * np.random.random() ** 2)] if size else _pick(len(stock))
-    amount = int(min(max(wanted[station], -room), room) * (0.4 + 0.6 * np.random.random()) + 0.5 * np.sign(wanted[station]))
+    amount = int(
+        min(max(wanted[station], -room), room) * (0.4 + 0.6 * np.random.random()) + 0.5 * np.sign(wanted[station])
+    )
     if move < 0.6 and (visited[station] or amount == 0 or size + 2 > route.shape[1]):
         return -1
     if move < 0.15:  # two new stops, one to take and one to leave
@@ -102,24 +125,38 @@ def _mutate(route: np.ndarray, size: int, visited: np.ndarray, nearby: np.ndarra
         first, last = min(stop, other), max(stop, other)
         for offset in range((last - first + 1) // 2):
             for row in range(2):
-                route[row, first + offset], route[row, last - offset] = route[row, last - offset], route[row, first + offset]
+                route[row, first + offset], route[row, last - offset] = (
+                    route[row, last - offset],
+                    route[row, first + offset],
+                )
     return size
 
 
 @kernel
-def _swap_tails(routes: np.ndarray, sizes: np.ndarray, van: int, other: int, nearby: np.ndarray, trials: np.ndarray) -> tuple[int, int]:
+def _swap_tails(
+    routes: np.ndarray, sizes: np.ndarray, van: int, other: int, nearby: np.ndarray, trials: np.ndarray
+) -> tuple[int, int]:
     """Two vans exchange the rest of their routes, at points close together where they carry the same load."""
     cut = _pick(sizes[van])
     meeting = nearby[routes[van, 0, cut], _pick(min(nearby.shape[1], 12))]
     for other_cut in range(sizes[other]):
-        if routes[other, 0, other_cut] == meeting and routes[van, 1, : cut + 1].sum() == routes[other, 1, :other_cut].sum():
+        if (
+            routes[other, 0, other_cut] == meeting
+            and routes[van, 1, : cut + 1].sum() == routes[other, 1, :other_cut].sum()
+        ):
             ours, theirs = cut + 1 + sizes[other] - other_cut, other_cut + sizes[van] - cut - 1
             if max(ours, theirs) <= routes.shape[2]:
                 for row in range(2):
                     for stop in range(ours):
-                        trials[0, row, stop] = routes[van, row, stop] if stop <= cut else routes[other, row, other_cut + stop - cut - 1]
+                        trials[0, row, stop] = (
+                            routes[van, row, stop] if stop <= cut else routes[other, row, other_cut + stop - cut - 1]
+                        )
                     for stop in range(theirs):
-                        trials[1, row, stop] = routes[other, row, stop] if stop < other_cut else routes[van, row, cut + 1 + stop - other_cut]
+                        trials[1, row, stop] = (
+                            routes[other, row, stop]
+                            if stop < other_cut
+                            else routes[van, row, cut + 1 + stop - other_cut]
+                        )
                 return ours, theirs
     return -1, -1
 
@@ -136,7 +173,12 @@ def anneal(
         merits[van] = _merit(routes[van], sizes[van], gains, stock, minutes, limits, price)
         for stop in range(sizes[van]):
             visited[routes[van, 0, stop]] = True
-    trials, changed, new_sizes, new_merits = np.zeros((2, 2, routes.shape[2]), np.int64), np.zeros(2, np.int64), np.zeros(2, np.int64), np.zeros(2)
+    trials, changed, new_sizes, new_merits = (
+        np.zeros((2, 2, routes.shape[2]), np.int64),
+        np.zeros(2, np.int64),
+        np.zeros(2, np.int64),
+        np.zeros(2),
+    )
     for _ in range(steps):
         van, other = _pick(vans), _pick(vans)
         changed[0], changed[1] = van, other

@@ -10,7 +10,9 @@ RATE_IN_A_STEP = 200.0  # keeps exp(-rate) far from underflow
 MAX_RATE = 1e6
 
 
-def expected_lost_trips(pickups: ArrayLike, returns: ArrayLike, capacity: ArrayLike, pickup_weight: float = 1.0, return_weight: float = 1.0) -> np.ndarray:
+def expected_lost_trips(
+    pickups: ArrayLike, returns: ArrayLike, capacity: ArrayLike, pickup_weight: float = 1.0, return_weight: float = 1.0
+) -> np.ndarray:
     """The user dissatisfaction function of Raviv and Kolka (2013).
 
     F(stock) = ∫ pickup_weight · λ(t) · P(empty at t) + return_weight · μ(t) · P(full at t) dt, where pickups and
@@ -22,16 +24,29 @@ def expected_lost_trips(pickups: ArrayLike, returns: ArrayLike, capacity: ArrayL
     """
     taken, left, docks = (np.asarray(values, float) for values in (pickups, returns, capacity))
     if taken.shape != left.shape or taken.ndim not in (1, 2) or docks.shape not in ((), taken.shape[:-1]):
-        raise DockcastError(f"Rates of shapes {taken.shape} and {left.shape} do not fit a capacity of shape {docks.shape}. Give each by station and hour.")
-    if not all(((values >= 0) & (values <= MAX_RATE)).all() for values in (taken, left, docks)) or (docks != docks.round()).any():
+        raise DockcastError(
+            f"Rates of shapes {taken.shape} and {left.shape} do not fit a capacity of shape {docks.shape}. Give each by station and hour."
+        )
+    if (
+        not all(((values >= 0) & (values <= MAX_RATE)).all() for values in (taken, left, docks))
+        or (docks != docks.round()).any()
+    ):
         raise DockcastError("Rates must be between 0 and a million, and capacities whole numbers from 0 up.")
     rates = [np.ascontiguousarray(np.atleast_2d(values)) for values in (taken, left)]
-    curves = _uniformised(rates[0], rates[1], np.broadcast_to(docks, len(rates[0])).astype(np.int64), float(pickup_weight), float(return_weight))
+    curves = _uniformised(
+        rates[0],
+        rates[1],
+        np.broadcast_to(docks, len(rates[0])).astype(np.int64),
+        float(pickup_weight),
+        float(return_weight),
+    )
     return curves[0] if taken.ndim == 1 else curves
 
 
 @njit(cache=True, nogil=True)
-def _uniformised(pickups: np.ndarray, returns: np.ndarray, capacity: np.ndarray, pickup_weight: float, return_weight: float) -> np.ndarray:
+def _uniformised(
+    pickups: np.ndarray, returns: np.ndarray, capacity: np.ndarray, pickup_weight: float, return_weight: float
+) -> np.ndarray:
     """Backwards in time: the loss to come after k more events, averaged over the Poisson number of events."""
     most = capacity.max() if len(capacity) else 0
     curves = np.full((len(capacity), most + 1), np.nan)
@@ -78,11 +93,15 @@ def replayed_losses(counts: np.ndarray, capacity: np.ndarray, seed: int, orders:
                 while pickups + returns:
                     if pickups and (not returns or np.random.random() * (pickups + returns) < pickups):
                         if low == 0:
-                            lost[0, station, docks if high == 0 else min(max(-net, 0), docks)] += 1  # and every lower stock
+                            lost[0, station, docks if high == 0 else min(max(-net, 0), docks)] += (
+                                1  # and every lower stock
+                            )
                         pickups, net, low, high = pickups - 1, net - 1, max(low - 1, 0), max(high - 1, 0)
                     else:
                         if high == docks:
-                            lost[1, station, 0 if low == docks else min(max(docks - net, 0), docks)] += 1  # and every higher one
+                            lost[1, station, 0 if low == docks else min(max(docks - net, 0), docks)] += (
+                                1  # and every higher one
+                            )
                         returns, net, low, high = returns - 1, net + 1, min(low + 1, docks), min(high + 1, docks)
         for stock in range(docks):
             lost[0, station, docks - stock - 1] += lost[0, station, docks - stock]

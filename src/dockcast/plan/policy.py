@@ -31,7 +31,9 @@ class Costs:
 
     def __post_init__(self) -> None:
         if not (self.pickup >= 0 and self.dropoff >= 0 and 0 < self.pickup + self.dropoff < np.inf):
-            raise DockcastError(f"The weights {self.pickup:g} and {self.dropoff:g} must not be negative, nor both zero.")
+            raise DockcastError(
+                f"The weights {self.pickup:g} and {self.dropoff:g} must not be negative, nor both zero."
+            )
 
     def of(self, lost: np.ndarray) -> np.ndarray:
         return self.pickup * lost[0] + self.dropoff * lost[1]
@@ -46,7 +48,9 @@ def _over_nearby_hours(values: np.ndarray) -> np.ndarray:
     return np.exp(-0.5 * ((hours[:, None] - hours) / 1.5) ** 2).astype(np.float32) @ values
 
 
-def loss_curves(history: History, hours: np.ndarray, mean: np.ndarray, stations: np.ndarray, costs: Costs, seed: int) -> np.ndarray:
+def loss_curves(
+    history: History, hours: np.ndarray, mean: np.ndarray, stations: np.ndarray, costs: Costs, seed: int
+) -> np.ndarray:
     """Expected cost by station and starting stock, NaN past capacity. `mean` is the forecast for all stations."""
     panel, capacity = history.panel, history.panel.stations["capacity"].to_numpy()[stations].astype(np.int64)
     expected, total = mean[..., stations], mean[0].sum(axis=1)
@@ -62,10 +66,16 @@ def loss_curves(history: History, hours: np.ndarray, mean: np.ndarray, stations:
         weights.append(weight * usable / (1 + np.log(total.sum() / max(panel.totals[0, past].sum(), 1)) ** 2 / 0.1))
     curves = FORECAST_WEIGHT * costs.of_rates(expected, capacity)
     if scenarios:
-        usual = sum(weight * scenario for weight, scenario in zip(weights, scenarios, strict=True)) / np.maximum(sum(weights), 1e-9)
+        usual = sum(weight * scenario for weight, scenario in zip(weights, scenarios, strict=True)) / np.maximum(
+            sum(weights), 1e-9
+        )
         nudge = ((_over_nearby_hours(expected) + 1) / (_over_nearby_hours(usual) + 1)) ** FOLLOW_STATION
         for number, (weight, scenario) in enumerate(zip(weights, scenarios, strict=True)):
-            curves += weight[:, None] * costs.of(replayed_losses((scenario * nudge).astype(np.float32), capacity, (seed * 1_000 + number) % 2**31, ORDERS))
+            curves += weight[:, None] * costs.of(
+                replayed_losses(
+                    (scenario * nudge).astype(np.float32), capacity, (seed * 1_000 + number) % 2**31, ORDERS
+                )
+            )
     return curves / (FORECAST_WEIGHT + sum(weights, np.zeros(len(stations))))[:, None]
 
 
@@ -76,9 +86,19 @@ def _similar_days(history: History, hours: np.ndarray) -> list[tuple[np.ndarray,
     last = int(np.flatnonzero(history.panel.observed)[-1])
     found = []
     for day in days_in(history, np.arange(max(last - 24 * DAYS_BACK, 0), known)):
-        first = day.hours[day.clock == today.clock[0]][:1] - (today.hours[0] - hours[0]) if today.hours[0] != hours[0] else day.hours[day.clock == start][:1]
+        first = (
+            day.hours[day.clock == today.clock[0]][:1] - (today.hours[0] - hours[0])
+            if today.hours[0] != hours[0]
+            else day.hours[day.clock == start][:1]
+        )
         if day.kind == today.kind and len(first) and 0 <= first[0] <= known - len(hours):
             past = first[0] + np.arange(len(hours))
             if history.panel.observed[past].all():
-                found.append((past, 0.5 ** ((last - past[-1]) / 24 / HALF_LIFE) * (1 if day.weekday == today.weekday else OTHER_WEEKDAY)))
+                found.append(
+                    (
+                        past,
+                        0.5 ** ((last - past[-1]) / 24 / HALF_LIFE)
+                        * (1 if day.weekday == today.weekday else OTHER_WEEKDAY),
+                    )
+                )
     return found

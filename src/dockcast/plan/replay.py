@@ -39,7 +39,14 @@ class Replay(Summary):
 
 
 def replay_city(
-    city: Snapshot, start: Moment, days: int, *, costs: Costs | None = None, vans: Vans | None = None, seed: int = 0, executor: Executor | None = None
+    city: Snapshot,
+    start: Moment,
+    days: int,
+    *,
+    costs: Costs | None = None,
+    vans: Vans | None = None,
+    seed: int = 0,
+    executor: Executor | None = None,
 ) -> Replay:
     """Stock is set once a day, and each hour's pickups and returns come in random order.
 
@@ -48,16 +55,24 @@ def replay_city(
     require_capacities(city)
     rolling, notes = Rolling.of(city, start, days, None, seed), list[str]()
     stations = with_capacity(rolling.history.panel.stations, rolling.model.habits.started, notes)
-    tables, weather = zip(*rolling.run(partial(_one_day, stations, costs or Costs(), vans, seed), executor, "Replaying days"), strict=True)
+    tables, weather = zip(
+        *rolling.run(partial(_one_day, stations, costs or Costs(), vans, seed), executor, "Replaying days"), strict=True
+    )
     by_day = pl.concat(tables)
     if not (departures := by_day.filter(policy="default")["departures"].sum()):
         raise DockcastError(f"The city has no trips in the {days} days from {start}. `dockcast info` shows its gaps.")
-    table = by_day.group_by("policy", maintain_order=True).agg(pl.sum("lost_pickups", "lost_returns")).with_columns(lost_trips=pl.sum_horizontal("lost_pickups", "lost_returns"))
+    table = (
+        by_day.group_by("policy", maintain_order=True)
+        .agg(pl.sum("lost_pickups", "lost_returns"))
+        .with_columns(lost_trips=pl.sum_horizontal("lost_pickups", "lost_returns"))
+    )
     headline = f"{days} days from {by_day['date'][0]} at {len(stations):,} stations, with {departures:,} departures."
     return Replay("\n".join([headline, weather_note(pl.concat(weather)), *notes]), table, by_day)
 
 
-def _one_day(stations: np.ndarray, costs: Costs, vans: Vans | None, seed: int, rolling: Rolling, origin: int) -> tuple[pl.DataFrame, pl.Series]:
+def _one_day(
+    stations: np.ndarray, costs: Costs, vans: Vans | None, seed: int, rolling: Rolling, origin: int
+) -> tuple[pl.DataFrame, pl.Series]:
     past = rolling.history.before(origin)
     hours, places = day_hours(past, origin), past.panel.stations[stations]
     capacity = places["capacity"].to_numpy().astype(np.int64)
@@ -66,7 +81,9 @@ def _one_day(stations: np.ndarray, costs: Costs, vans: Vans | None, seed: int, r
     curves = loss_curves(past, hours, rolling.model.predict(past, hours), stations, costs, seed)
     stocks = {
         "half-full": half,
-        "historical-mean": best_stock(costs.of_rates(HourOfWeekMean(8).predict(past, hours)[..., stations], capacity), half),
+        "historical-mean": best_stock(
+            costs.of_rates(HourOfWeekMean(8).predict(past, hours)[..., stations], capacity), half
+        ),
         "default": best_stock(curves, half),
         "hindsight": best_stock(np.where(np.isnan(curves), np.nan, costs.of(lost)), half),
     }
@@ -74,7 +91,14 @@ def _one_day(stations: np.ndarray, costs: Costs, vans: Vans | None, seed: int, r
         placed, stocks["vans"] = np.flatnonzero(places["latitude"].is_not_null()), half.copy()
         if not len(placed):
             raise DockcastError("Routes need the stations' positions. Add a table with their latitude and longitude.")
-        for order, left in van_routes(curves[placed], half[placed], vans.minutes(places[placed]), vans, seed, ROUTING_EFFORT):
+        for order, left in van_routes(
+            curves[placed], half[placed], vans.minutes(places[placed]), vans, seed, ROUTING_EFFORT
+        ):
             stocks["vans"][placed[order]] += left
-    rows = [(past.times(hours)[0].date(), policy, *map(int, at(lost, stock).sum(axis=1)), int(actual[0].sum())) for policy, stock in stocks.items()]
-    return pl.DataFrame(rows, ["date", "policy", "lost_pickups", "lost_returns", "departures"], orient="row"), weather_sources(past, rolling.model, hours)
+    rows = [
+        (past.times(hours)[0].date(), policy, *map(int, at(lost, stock).sum(axis=1)), int(actual[0].sum()))
+        for policy, stock in stocks.items()
+    ]
+    return pl.DataFrame(
+        rows, ["date", "policy", "lost_pickups", "lost_returns", "departures"], orient="row"
+    ), weather_sources(past, rolling.model, hours)

@@ -61,7 +61,9 @@ class Vans:
         if self.travel_times is not None:
             _fill_given(minutes, [*stations["station"], DEPOT], plain_table(self.travel_times))
         if minutes[-1, :-1].min() * 2 > self.shift_hours * 60 and self.depot:
-            raise DockcastError(f"No station can be reached from the depot at {self.depot} within a shift. Give --depot as LATITUDE,LONGITUDE.")
+            raise DockcastError(
+                f"No station can be reached from the depot at {self.depot} within a shift. Give --depot as LATITUDE,LONGITUDE."
+            )
         return minutes
 
 
@@ -71,32 +73,49 @@ def _fill_given(minutes: np.ndarray, ids: list[str], table: pl.DataFrame) -> Non
         table = table.rename(str.lower)
     else:
         table = table.rename({table.columns[0]: "from"}).unpivot(index="from", variable_name="to", value_name="minutes")
-    rows = pl.DataFrame([*(cells.identifier(table[end]).replace_strict(ids, range(len(ids)), default=None) for end in ("from", "to")), cells.numbers(table["minutes"]).alias("minutes")])
+    rows = pl.DataFrame(
+        [
+            *(
+                cells.identifier(table[end]).replace_strict(ids, range(len(ids)), default=None)
+                for end in ("from", "to")
+            ),
+            cells.numbers(table["minutes"]).alias("minutes"),
+        ]
+    )
     origin, destination, given = (column.to_numpy() for column in rows.drop_nulls().filter(pl.col("minutes") >= 0))
     known = np.eye(len(ids), dtype=bool)
     for pair in ((destination, origin), (origin, destination)):
         minutes[pair], known[pair] = given, True
     np.fill_diagonal(minutes, 0)
     if len(missing := np.argwhere(~known[:-1, :-1])):
-        raise DockcastError(f"The travel times lack {some((f'{ids[a]} to {ids[b]}' for a, b in missing), len(missing))}. Give from, to and minutes for every pair.")
+        raise DockcastError(
+            f"The travel times lack {some((f'{ids[a]} to {ids[b]}' for a, b in missing), len(missing))}. Give from, to and minutes for every pair."
+        )
 
 
 Route = tuple[np.ndarray, np.ndarray]  # its stations, and the bikes left at each
 
 
-def van_routes(curves: np.ndarray, stock: np.ndarray, minutes: np.ndarray, vans: Vans, seed: int = 0, effort: float = 1.0) -> list[Route]:
+def van_routes(
+    curves: np.ndarray, stock: np.ndarray, minutes: np.ndarray, vans: Vans, seed: int = 0, effort: float = 1.0
+) -> list[Route]:
     """Routes over stations with these loss curves and bikes. No station is visited twice."""
     if len(stock) < 2:
         return []
     gains = at(curves, stock)[:, None] - curves - WORTH_MOVING * np.abs(np.arange(curves.shape[1]) - stock[:, None])
     with threads() as pool:
-        searches = pool.map(partial(_search, np.nan_to_num(gains, nan=-np.inf), stock, minutes, vans, effort), range(seed * RUNS, (seed + 1) * RUNS))
+        searches = pool.map(
+            partial(_search, np.nan_to_num(gains, nan=-np.inf), stock, minutes, vans, effort),
+            range(seed * RUNS, (seed + 1) * RUNS),
+        )
     _, orders = max(searches, key=lambda search: search[0])
     loaded = (_load(order, gains, stock, minutes, vans) for order in orders)
     return [route for route in loaded if len(route[0])]
 
 
-def _search(gains: np.ndarray, stock: np.ndarray, minutes: np.ndarray, vans: Vans, effort: float, seed: int) -> tuple[float, list[np.ndarray]]:
+def _search(
+    gains: np.ndarray, stock: np.ndarray, minutes: np.ndarray, vans: Vans, effort: float, seed: int
+) -> tuple[float, list[np.ndarray]]:
     shift, count = vans.shift_hours * 60, len(stock)
     longest = int(min(count, shift / max(vans.stop_minutes + vans.bike_seconds / 60, 1))) + 2
     nearby = np.argsort(minutes[:-1, :-1] + np.diag(np.full(count, np.inf)), axis=1)[:, : min(NEARBY, count - 1)].copy()
@@ -108,7 +127,20 @@ def _search(gains: np.ndarray, stock: np.ndarray, minutes: np.ndarray, vans: Van
     steps, merit = int(effort * min(stops * STEPS_FOR_A_STOP, MAX_STEPS)) // TEMPERATURES + 1, 0.0
     for round_, heat in enumerate(typical * np.geomspace(0.35, 0.004, TEMPERATURES)):
         # While hot, time has a price, so that routes tighten instead of just filling the shift.
-        merit = anneal(routes, sizes, gains, stock.astype(np.int64), minutes, nearby, wanted, limits, heat, 0.15 * heat, steps, (seed * TEMPERATURES + round_) % 2**31)
+        merit = anneal(
+            routes,
+            sizes,
+            gains,
+            stock.astype(np.int64),
+            minutes,
+            nearby,
+            wanted,
+            limits,
+            heat,
+            0.15 * heat,
+            steps,
+            (seed * TEMPERATURES + round_) % 2**31,
+        )
     return merit, [route[0, :size] for route, size in zip(routes, sizes, strict=True)]
 
 
@@ -118,7 +150,10 @@ def _load(order: np.ndarray, gains: np.ndarray, stock: np.ndarray, minutes: np.n
 
     while len(order) > 1:
         solver = pywraplp.Solver.CreateSolver("SCIP")
-        left = [solver.IntVar(-int(stock[station]), int(np.isfinite(gains[station]).sum() - 1 - stock[station]), "") for station in order]
+        left = [
+            solver.IntVar(-int(stock[station]), int(np.isfinite(gains[station]).sum() - 1 - stock[station]), "")
+            for station in order
+        ]
         handled, saved = ([solver.NumVar(-solver.infinity(), solver.infinity(), "") for _ in order] for _ in range(2))
         for stop, station in enumerate(order):
             solver.Add(handled[stop] >= left[stop])
@@ -145,16 +180,38 @@ def _legs(order: np.ndarray, minutes: np.ndarray) -> np.ndarray:
     return minutes[np.append(-1, order), np.append(order, -1)]
 
 
-def stop_list(routes: Sequence[Route], stations: pl.DataFrame, curves: np.ndarray, stock: np.ndarray, minutes: np.ndarray, vans: Vans) -> pl.DataFrame:
+def stop_list(
+    routes: Sequence[Route],
+    stations: pl.DataFrame,
+    curves: np.ndarray,
+    stock: np.ndarray,
+    minutes: np.ndarray,
+    vans: Vans,
+) -> pl.DataFrame:
     """A row for each stop. `load` is what the van carries on leaving, and minutes count from the start of the shift."""
     nothing = np.zeros(0, int)
     tables = []
     for van, (order, left) in enumerate(routes or [(nothing, nothing)], start=1):
         handling = vans.stop_minutes + np.abs(left) * vans.bike_seconds / 60
         leaving = np.cumsum(_legs(order, minutes)[:-1] + handling)
-        where = stations[order].select(van=pl.repeat(van, pl.len()), stop=pl.int_range(1, pl.len() + 1), station="station", name="name", latitude="latitude", longitude="longitude")
+        where = stations[order].select(
+            van=pl.repeat(van, pl.len()),
+            stop=pl.int_range(1, pl.len() + 1),
+            station="station",
+            name="name",
+            latitude="latitude",
+            longitude="longitude",
+        )
         saved = curves[order, stock[order]] - curves[order, stock[order] + left]
-        tables.append(where.with_columns(move=left, load=-np.cumsum(left), arrive_minute=(leaving - handling).round(2), leave_minute=leaving.round(2), lost_trips_saved=saved.round(4)))
+        tables.append(
+            where.with_columns(
+                move=left,
+                load=-np.cumsum(left),
+                arrive_minute=(leaving - handling).round(2),
+                leave_minute=leaving.round(2),
+                lost_trips_saved=saved.round(4),
+            )
+        )
     return pl.concat(tables)
 
 
@@ -166,7 +223,11 @@ def geojson(stops: pl.DataFrame, depot: tuple[float, float] | None) -> dict[str,
 
     home = [list(depot[::-1])] if depot else []
     lines = [
-        feature("LineString", home + route.select("longitude", "latitude").to_numpy().tolist() + home, {"van": route["van"][0], "lost_trips_saved": route["lost_trips_saved"].sum()})
+        feature(
+            "LineString",
+            home + route.select("longitude", "latitude").to_numpy().tolist() + home,
+            {"van": route["van"][0], "lost_trips_saved": route["lost_trips_saved"].sum()},
+        )
         for route in stops.partition_by("van")
         if route.height
     ]

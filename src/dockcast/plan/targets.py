@@ -6,7 +6,14 @@ WORTH_MOVING = 0.02  # the least that moving a bike must save, in trips
 NEARLY_AS_GOOD = 0.5
 
 
-def best_stock(curves: np.ndarray, near: np.ndarray, *, cost_of_moving: float = 1e-6, bikes: int | None = None, exactly: bool = False) -> np.ndarray:
+def best_stock(
+    curves: np.ndarray,
+    near: np.ndarray,
+    *,
+    cost_of_moving: float = 1e-6,
+    bikes: int | None = None,
+    exactly: bool = False,
+) -> np.ndarray:
     """The stocks with the least loss that use at most, or `exactly`, that many bikes. Ties go towards `near`.
 
     Loss curves are convex, so handing out bikes in order of what each saves is optimal.
@@ -15,7 +22,9 @@ def best_stock(curves: np.ndarray, near: np.ndarray, *, cost_of_moving: float = 
     savings = np.minimum.accumulate(np.nan_to_num(-np.diff(padded), nan=-np.inf), axis=1)
     worthwhile = int((savings > 0).sum())
     count = worthwhile if bikes is None else min(bikes, int(np.isfinite(savings).sum()) if exactly else worthwhile)
-    return np.bincount(np.argsort(-savings, axis=None, kind="stable")[:count] // max(savings.shape[1], 1), minlength=len(curves))
+    return np.bincount(
+        np.argsort(-savings, axis=None, kind="stable")[:count] // max(savings.shape[1], 1), minlength=len(curves)
+    )
 
 
 def at(curves: np.ndarray, stock: np.ndarray) -> np.ndarray:

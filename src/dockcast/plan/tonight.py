@@ -34,7 +34,10 @@ class Plan(Summary):
         blocks: list[Block] = [self.headline, "\n".join(self.notes), shown.head(15)]
         for route in [] if self.stops is None else self.stops.partition_by("van"):
             if route.height:
-                blocks += [f"Van {route['van'][0]} (a positive move leaves bikes):", route.select("stop", "station", "name", "move", "load", pl.col("arrive_minute").round().cast(int))]
+                blocks += [
+                    f"Van {route['van'][0]} (a positive move leaves bikes):",
+                    route.select("stop", "station", "name", "move", "load", pl.col("arrive_minute").round().cast(int)),
+                ]
         return blocks
 
     def write_geojson(self, path: str | Path) -> None:
@@ -46,7 +49,9 @@ class Plan(Summary):
 
 def require_capacities(city: Snapshot) -> None:
     if not city.stations["capacity"].count():
-        raise DockcastError("No station has a known capacity, which a plan needs. Add a station table with a column `capacity`, or a GBFS feed.")
+        raise DockcastError(
+            "No station has a known capacity, which a plan needs. Add a station table with a column `capacity`, or a GBFS feed."
+        )
 
 
 def with_capacity(stations: pl.DataFrame, wanted: np.ndarray, notes: list[str]) -> np.ndarray:
@@ -54,17 +59,32 @@ def with_capacity(stations: pl.DataFrame, wanted: np.ndarray, notes: list[str]) 
     wanted = wanted & (np.arange(stations.height) < stations.height - 1)
     known = stations["capacity"].is_not_null().to_numpy()
     if (wanted & ~known).any():
-        notes.append(f"Left out, as their capacity is unknown or impossible: {some(stations['station'].filter(wanted & ~known), limit=200)}.")
+        notes.append(
+            f"Left out, as their capacity is unknown or impossible: {some(stations['station'].filter(wanted & ~known), limit=200)}."
+        )
     if not (wanted & known).any():
-        raise DockcastError("None of the open stations has a known capacity. Add a station table whose ids or names match the trips'.")
+        raise DockcastError(
+            "None of the open stations has a known capacity. Add a station table whose ids or names match the trips'."
+        )
     return np.flatnonzero(wanted & known)
 
 
-def plan_city(city: Snapshot, forecast: CityForecast, *, status: Any = None, fleet: int | None = None, vans: Vans | None = None, costs: Costs | None = None) -> Plan:
+def plan_city(
+    city: Snapshot,
+    forecast: CityForecast,
+    *,
+    status: Any = None,
+    fleet: int | None = None,
+    vans: Vans | None = None,
+    costs: Costs | None = None,
+) -> Plan:
     history, notes = forecast.history, forecast.notes()
     stock, stock_notes = current_stock(city, status, int(history.times(forecast.hours).dt.epoch("us")[0]))
     if vans and stock is None:
-        raise DockcastError("Routes need the bikes at each station now. Give --status FILE, or fetch a GBFS feed. " + " ".join(stock_notes))
+        raise DockcastError(
+            "Routes need the bikes at each station now. Give --status FILE, or fetch a GBFS feed. "
+            + " ".join(stock_notes)
+        )
     notes += stock_notes
     numbers = with_capacity(history.panel.stations, forecast.is_open, notes)
     curves = loss_curves(history, forecast.hours, forecast.outlook.mean, numbers, costs or Costs(), forecast.seed)
@@ -79,21 +99,35 @@ def plan_city(city: Snapshot, forecast: CityForecast, *, status: Any = None, fle
     target = best_stock(curves, bikes, cost_of_moving=1e-6 if stock is None else WORTH_MOVING, bikes=fleet)
     if fleet is None and has_stock.any():  # no spare bikes are known of, so the moves must add up to zero
         total = int(stations["bikes"].sum())
-        target[has_stock] = best_stock(curves[has_stock], bikes[has_stock], cost_of_moving=WORTH_MOVING, bikes=total, exactly=True)
+        target[has_stock] = best_stock(
+            curves[has_stock], bikes[has_stock], cost_of_moving=WORTH_MOVING, bikes=total, exactly=True
+        )
     low, high = band(curves, target)
-    table = stations.with_columns(target=target, low=low, high=high, lost_at_target=at(curves, target).round(4)).with_columns(
+    table = stations.with_columns(
+        target=target, low=low, high=high, lost_at_target=at(curves, target).round(4)
+    ).with_columns(
         move=pl.col("target") - pl.col("bikes"),
-        lost_trips_saved=pl.when(pl.Series(has_stock)).then(pl.Series((at(curves, bikes) - at(curves, target)).round(4))),
+        lost_trips_saved=pl.when(pl.Series(has_stock)).then(
+            pl.Series((at(curves, bikes) - at(curves, target)).round(4))
+        ),
     )
-    table = table.select("station", "capacity", "bikes", "target", "low", "high", "move", "lost_trips_saved", "lost_at_target", "name")
-    plan = Plan(_headline(table, forecast, fleet), table.sort("lost_trips_saved", "lost_at_target", descending=True, nulls_last=True, maintain_order=True), notes)
+    table = table.select(
+        "station", "capacity", "bikes", "target", "low", "high", "move", "lost_trips_saved", "lost_at_target", "name"
+    )
+    plan = Plan(
+        _headline(table, forecast, fleet),
+        table.sort("lost_trips_saved", "lost_at_target", descending=True, nulls_last=True, maintain_order=True),
+        notes,
+    )
     if vans:
         _add_routes(plan, stations, curves, bikes, vans, forecast.seed)
     return plan
 
 
 def _with_stock(stations: pl.DataFrame, stock: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
-    stations = stations.drop("bikes").join(stock.cast({"station": pl.Int64}), left_on="number", right_on="station", how="left", maintain_order="left")
+    stations = stations.drop("bikes").join(
+        stock.cast({"station": pl.Int64}), left_on="number", right_on="station", how="left", maintain_order="left"
+    )
     for note, rows in (
         ("Not in the status, so given a target and no move", pl.col("bikes").is_null()),
         ("Not renting or not taking returns, so given no move", ~pl.col("working")),
@@ -107,13 +141,19 @@ def _with_stock(stations: pl.DataFrame, stock: pl.DataFrame, notes: list[str]) -
 def _headline(table: pl.DataFrame, forecast: CityForecast, fleet: int | None) -> str:
     start = f"Plan for {table.height:,} stations, for {len(forecast.hours)} hours from {forecast.history.times(forecast.hours)[0]:%Y-%m-%d %H:%M}."
     if not table["bikes"].count():
-        limit = "" if fleet is not None else " --fleet limits them to the bikes that you have."
-        return f"{start} The targets take {table['target'].sum():,} bikes.{limit} --status gives the moves."
+        limit = "" if fleet is not None else " --fleet limits the targets to the bikes that you have."
+        return f"{start} The targets take {table['target'].sum():,} bikes.\n--status gives the moves.{limit}"
     moved = max(table["move"].clip(0).sum(), (-table["move"]).clip(0).sum())
-    return f"{start} Moving {moved:,} bikes saves about {table['lost_trips_saved'].sum():,.0f} lost trips." if moved else f"{start} Nothing is worth moving."
+    return (
+        f"{start} Moving {moved:,} bikes saves about {table['lost_trips_saved'].sum():,.0f} lost trips."
+        if moved
+        else f"{start} Nothing is worth moving."
+    )
 
 
-def _add_routes(plan: Plan, stations: pl.DataFrame, curves: np.ndarray, bikes: np.ndarray, vans: Vans, seed: int) -> None:
+def _add_routes(
+    plan: Plan, stations: pl.DataFrame, curves: np.ndarray, bikes: np.ndarray, vans: Vans, seed: int
+) -> None:
     unplaced = stations["bikes"].is_not_null() & stations["latitude"].is_null()
     if unplaced.any():
         plan.notes.append(f"No position, so on no route: {some(stations['station'].filter(unplaced))}.")

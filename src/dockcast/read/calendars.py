@@ -41,7 +41,9 @@ def read_events(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
         station=cells.identifier(column(block, roles, "station")),
         spelt=spelt,
     ).with_columns(
-        end=pl.when(all_day).then(pl.coalesce("end", "start") + DAY).otherwise(pl.coalesce("end", pl.col("start") + 3 * HOUR))
+        end=pl.when(all_day)
+        .then(pl.coalesce("end", "start") + DAY)
+        .otherwise(pl.coalesce("end", pl.col("start") + 3 * HOUR))
     )
     rows = table.set_aside(
         rows,

@@ -13,7 +13,9 @@ def text(cells: pl.Series) -> pl.Series:
     """Trimmed text with ordinary spaces. Words that mean "missing" become null."""
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration, pl.Object):
         return pl.Series(cells.name, [None] * len(cells), pl.String)
-    tidy = cells.cast(pl.String).str.normalize("NFC").str.replace_all(r"[\s\x00]+", " ").str.strip_chars(" \u200b\ufeff")
+    tidy = (
+        cells.cast(pl.String).str.normalize("NFC").str.replace_all(r"[\s\x00]+", " ").str.strip_chars(" \u200b\ufeff")
+    )
     tidy = tidy.str.replace(f"^'{FORMULA}", "$1")
     return tidy.set(tidy.str.to_lowercase().is_in(MISSING).fill_null(True), None)
 

@@ -64,10 +64,14 @@ def _by_station_and_time(
         spelt = column(block, roles, role)
         values = cells.numbers(spelt, whole=True)
         bad = cells.unreadable(spelt, values) | ~values.is_between(0, MAX_COUNT) | (values != values.floor())
-        rows = rows.with_columns(values.cast(pl.Int32, strict=False).alias(role), spelt.alias(f"spelt_{role}"), bad.alias(f"bad_{role}"))
+        rows = rows.with_columns(
+            values.cast(pl.Int32, strict=False).alias(role), spelt.alias(f"spelt_{role}"), bad.alias(f"bad_{role}")
+        )
         checks.append((pl.col(f"bad_{role}"), quoting(f"{role} is not a count", f"spelt_{role}")))
     if kind == "status":
-        rows = rows.with_columns(cells.flags(column(block, roles, f"is_{state}")) for state in ("installed", "renting", "returning"))
+        rows = rows.with_columns(
+            cells.flags(column(block, roles, f"is_{state}")) for state in ("installed", "renting", "returning")
+        )
         reported = parse_times(column(block, roles, "reported"))
         rows = rows.with_columns(reported=reported.values if reported.absolute else pl.lit(None, pl.Int64))
     reading.rows = table.set_aside(rows, *checks).drop("^(spelt|bad)_.*$")

@@ -71,7 +71,9 @@ def _json_lines(first: bytes, rest: Iterator[bytes]) -> RawTable:
 def _document(document: Any) -> RawTable:
     if isinstance(document, list):
         table = _records([_bike_point(item) if "additionalProperties" in item else item for item in document])
-        table.stamp = max(_stamp(part.get("modified")) for item in document for part in item.get("additionalProperties") or [{}])
+        table.stamp = max(
+            _stamp(part.get("modified")) for item in document for part in item.get("additionalProperties") or [{}]
+        )
         return table
     if rows := _gbfs_rows(document):
         table = _records(rows)
@@ -81,7 +83,9 @@ def _document(document: Any) -> RawTable:
         return _open_meteo(document)
     if document and all(isinstance(part, dict) and "events" in part for part in document.values()):
         events = [(division, event) for division, part in document.items() for event in part["events"]]
-        return _records([{"date": event["date"], "holiday": event["title"], "division": where} for where, event in events])
+        return _records(
+            [{"date": event["date"], "holiday": event["title"], "division": where} for where, event in events]
+        )
     lists = [part for part in document.values() if isinstance(part, list) and part and isinstance(part[0], dict)]
     return _records(lists[0] if len(lists) == 1 else [document])
 

@@ -19,12 +19,15 @@ PLACES = pl.Schema(
     }
 )
 NOWHERE = -1
-NOT_A_STATION = r"(?i)^(poza stacją|\(?no station\)?|bike \d+|(out(side)? of|not at a|outside) (station|hub)|dockless|unknown)$"
+NOT_A_STATION = (
+    r"(?i)^(poza stacją|\(?no station\)?|bike \d+|(out(side)? of|not at a|outside) (station|hub)|dockless|unknown)$"
+)
 
 
 def as_places(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.select(
-        (pl.col(name) if name in frame.columns else pl.lit(None)).cast(dtype).alias(name) for name, dtype in PLACES.items()
+        (pl.col(name) if name in frame.columns else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in PLACES.items()
     )
 
 
@@ -39,7 +42,9 @@ class PlaceBook:
         pairs = pl.DataFrame({"id": ids, "name": names})
         fingerprints = pairs.hash_rows()
         rows = fingerprints.arg_unique()
-        distinct = pairs[rows].select(cells.identifier(ids.gather(rows)).alias("id"), cells.text(names.gather(rows)).alias("name"))
+        distinct = pairs[rows].select(
+            cells.identifier(ids.gather(rows)).alias("id"), cells.text(names.gather(rows)).alias("name")
+        )
         nowhere = distinct.select(pl.coalesce("name", "id").str.contains(NOT_A_STATION).fill_null(True)).to_series()
         codes = [
             NOWHERE if absent else self._codes.setdefault(pair, len(self._codes))
@@ -71,4 +76,6 @@ class PlaceBook:
                 pl.sum("uses"),
             )
         )
-        return as_places(spellings.with_columns(place=pl.int_range(pl.len(), dtype=pl.Int32)).join(seen, "place").sort("place"))
+        return as_places(
+            spellings.with_columns(place=pl.int_range(pl.len(), dtype=pl.Int32)).join(seen, "place").sort("place")
+        )

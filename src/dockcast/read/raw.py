@@ -67,7 +67,9 @@ def without_blank_rows(block: pl.DataFrame) -> pl.DataFrame:
     blank = block.drop("line").with_row_index("row")
     for name in blank.columns[1:]:  # almost always settled by the first column
         is_text = blank.schema[name] == pl.String
-        blank = blank.filter((pl.col(name).str.strip_chars() == "").fill_null(True) if is_text else pl.col(name).is_null())
+        blank = blank.filter(
+            (pl.col(name).str.strip_chars() == "").fill_null(True) if is_text else pl.col(name).is_null()
+        )
         if blank.is_empty():
             return block
     return block.filter(~pl.int_range(pl.len(), dtype=pl.UInt32).is_in(blank["row"].implode()))

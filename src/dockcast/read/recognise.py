@@ -47,7 +47,9 @@ def read_file(file: FileRef, options: ReadOptions, *, as_status: bool = False) -
         if not as_status:
             reader, roles = _recognise(table.header, options.columns, file.name)
         elif not {"station", "bikes"} <= roles.keys():
-            raise DockcastError("it is not a station status. Give a GBFS station_status.json, or a table with station and bikes.")
+            raise DockcastError(
+                "it is not a station status. Give a GBFS station_status.json, or a table with station and bikes."
+            )
         reading = reader(table, roles, options)
         rejects = pl.concat([REJECTS.to_frame(), *table.rejects]).sort("line")
         if reading.rows.is_empty() and rejects.height:

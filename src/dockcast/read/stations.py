@@ -23,11 +23,15 @@ def read_stations(table: RawTable, roles: Roles, options: ReadOptions) -> Readin
     for role in ("latitude", "longitude", "capacity"):
         spelt = column(block, roles, role)
         values = cells.numbers(spelt, whole=role == "capacity")
-        rows = rows.with_columns(values.alias(role), spelt.alias(f"spelt_{role}"), cells.unreadable(spelt, values).alias(f"bad_{role}"))
+        rows = rows.with_columns(
+            values.alias(role), spelt.alias(f"spelt_{role}"), cells.unreadable(spelt, values).alias(f"bad_{role}")
+        )
         checks.append((pl.col(f"bad_{role}"), quoting(f"unreadable {role}", f"spelt_{role}")))
     label = pl.coalesce("id", "name")
     is_total = pl.any_horizontal(pl.col("id", "name").str.contains(r"(?i)^(grand )?totals?:?$"))
-    rows = table.set_aside(rows, (label.is_null(), "no station id or name"), (is_total, "a total, not a station"), *checks)
+    rows = table.set_aside(
+        rows, (label.is_null(), "no station id or name"), (is_total, "a total, not a station"), *checks
+    )
     distinct = rows.unique(["id", "name", "latitude", "longitude", "capacity"], keep="first", maintain_order=True)
     places = distinct.with_columns(place=pl.int_range(pl.len()), capacity=pl.col("capacity").clip(-1, 1e9), uses=0)
     return Reading("stations", places.select("line"), as_places(places), duplicates=rows.height - distinct.height)

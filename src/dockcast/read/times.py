@@ -25,7 +25,16 @@ _DATES = [
     (r"[A-Za-z]{3,9}(\.? )\d{1,2}(,? )\d{4}", r"%B\1%d\2%Y"),
 ]
 _OFFSETS = {"UTC": "+00", "GMT": "+00", "BST": "+01", "CET": "+01", "CEST": "+02", "EET": "+02", "EEST": "+03"}
-_OFFSETS |= {"EST": "-05", "EDT": "-04", "CST": "-06", "CDT": "-05", "MST": "-07", "MDT": "-06", "PST": "-08", "PDT": "-07"}
+_OFFSETS |= {
+    "EST": "-05",
+    "EDT": "-04",
+    "CST": "-06",
+    "CDT": "-05",
+    "MST": "-07",
+    "MDT": "-06",
+    "PST": "-08",
+    "PDT": "-07",
+}
 
 
 @dataclass
@@ -119,7 +128,9 @@ def _plausible(values: pl.Series) -> pl.Series:
 
 def joined(dates: pl.Series, clocks: pl.Series) -> pl.Series:
     """One column from a date and a time of day, or a date and an hour from 0 to 23."""
-    day = cells.text(dates).str.replace(r"[ T]00:00(:00(\.0+)?)?$", "").str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
+    day = (
+        cells.text(dates).str.replace(r"[ T]00:00(:00(\.0+)?)?$", "").str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
+    )
     if day.str.contains(r"^\d{5}$").all():
         day = (day.cast(pl.Int32) - EXCEL_EPOCH_DAYS).cast(pl.Date).cast(pl.String)
     clock = cells.text(clocks).str.replace(r"^1899-12-3\d ", "").str.replace(r"^(\d{1,2})([.,]0+)?$", "$1:00")
@@ -145,7 +156,9 @@ def parse_file_times(
     _refuse_if_none_read(columns[0], first[0])
     if not any(times.uses_order for times in first):
         return first, None
-    complete = all(times.values.null_count() == column.null_count() for times, column in zip(first, columns, strict=True))
+    complete = all(
+        times.values.null_count() == column.null_count() for times, column in zip(first, columns, strict=True)
+    )
     other_order = "mdy" if first_order == "dmy" else "dmy"
     if complete and (first[0].values.gather_every(97).cast(pl.Datetime("us")).dt.day() > 12).any():
         return first, first_order
@@ -178,7 +191,9 @@ def _shown_order(tried: dict[str, list[Times]], spelt: pl.Series, given: str | N
         return more
     if len(tried["dmy"]) == 2:  # a ride past midnight lasts a month in the wrong order
         odd = {order: ((end.values - start.values).abs() > 20 * DAY).sum() for order, (start, end) in tried.items()}
-        overnight = {order: (end.values - start.values).is_between(0, 12 * HOUR).sum() for order, (start, end) in tried.items()}
+        overnight = {
+            order: (end.values - start.values).is_between(0, 12 * HOUR).sum() for order, (start, end) in tried.items()
+        }
         best = min(odd, key=lambda order: odd[order])
         if odd[best] < max(odd.values()) and overnight[best] > min(overnight.values()):
             return best

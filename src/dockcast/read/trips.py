@@ -65,7 +65,10 @@ class _TripReader:
         )
         trips = self.table.set_aside(
             trips,
-            (pl.col("start").is_null() | (pl.col("start") < FIRST_BIKE_SHARE), quoting("unreadable start time", "spelt_start")),
+            (
+                pl.col("start").is_null() | (pl.col("start") < FIRST_BIKE_SHARE),
+                quoting("unreadable start time", "spelt_start"),
+            ),
             (pl.col("bad_end"), quoting("unreadable end time", "spelt_end")),
             # Up to an hour back may be a change of the clocks, which the city can tell.
             (pl.col("end") < pl.col("start") - (0 if self.absolute else HOUR), "ends before it starts"),
@@ -90,7 +93,9 @@ class _TripReader:
         if order:
             self.order = self.guesses["date order"] = order
         if start.values.count() > 1 and not cells.text(spelt[0].head(200)).str.contains(r":|\d{9}|^\d{5}[.,]").any():
-            raise DockcastError("its trips have dates and no time of day. Name the column with --column start_time=HEADER.")
+            raise DockcastError(
+                "its trips have dates and no time of day. Name the column with --column start_time=HEADER."
+            )
         if start.absolute != end.absolute and end.values.count():
             raise DockcastError("only one of its start and end times has a UTC offset. Write both the same way.")
         header = self.table.header[self.roles.get("start_time", self.roles.get("start_date", 0))]
@@ -114,7 +119,9 @@ class _TripReader:
         stated = cells.numbers(column(block, self.roles, "duration"), whole=True)
         if not stated.count():
             return stated.cast(pl.Int64)
-        unit = self.options.units.get("duration") or self.guesses.get("duration") or self._duration_unit(stated, elapsed)
+        unit = (
+            self.options.units.get("duration") or self.guesses.get("duration") or self._duration_unit(stated, elapsed)
+        )
         self.guesses["duration"] = require_choice(unit, DURATION_UNITS, "unit of duration")
         return (stated * DURATION_UNITS[unit]).cast(pl.Int64, strict=False)
 
@@ -142,7 +149,9 @@ class _TripReader:
         spelt = column(block, self.roles, "rider")
         distinct = spelt.drop_nulls().unique()
         words = [(word or "").lower() for word in cells.text(distinct)]
-        kinds = ["casual" if re.search(CASUAL, w) else "registered" if re.search(REGISTERED, w) else None for w in words]
+        kinds = [
+            "casual" if re.search(CASUAL, w) else "registered" if re.search(REGISTERED, w) else None for w in words
+        ]
         return spelt.replace_strict(distinct, pl.Series(kinds, dtype=RIDERS), default=None, return_dtype=RIDERS)
 
     def _bike_types(self, block: pl.DataFrame) -> pl.Series:

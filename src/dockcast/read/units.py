@@ -55,7 +55,8 @@ def unit_in(text: str, quantity: str) -> str | None:
     """
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower().strip(" )]")
     return next(
-        (unit for unit, (spelling, _, _) in UNITS[quantity].items() if re.search(rf"(?<![a-z/])({spelling})$", words)), None
+        (unit for unit, (spelling, _, _) in UNITS[quantity].items() if re.search(rf"(?<![a-z/])({spelling})$", words)),
+        None,
     )
 
 

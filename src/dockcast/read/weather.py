@@ -16,7 +16,15 @@ from dockcast.read.columns import Roles, squash
 from dockcast.read.raw import RawTable, Reading, ReadOptions, quoting
 from dockcast.read.when import column, read_times
 
-MEASURES = ("temperature", "temperature_min", "temperature_max", "precipitation", "cloud_cover", "humidity", "wind_speed")
+MEASURES = (
+    "temperature",
+    "temperature_min",
+    "temperature_max",
+    "precipitation",
+    "cloud_cover",
+    "humidity",
+    "wind_speed",
+)
 CONDITIONS = ("clear", "cloudy", "fog", "rain", "snow", "storm")
 NO_VALUE = [-9999.0, -999.0, -999.9, -99.9, 9999.0, 999.9, 9999.9]
 
@@ -50,7 +58,9 @@ def conditions(spelt: pl.Series, codes: str) -> pl.Series:
     words = cells.identifier(spelt)
     by_code = {str(code): name for name, numbers in _data()["codes"][codes].items() for code in numbers}
     by_word = [pl.when(words.str.contains(pattern)).then(pl.lit(name)) for name, pattern in _data()["words"].items()]
-    return pl.select(condition=pl.coalesce(words.replace_strict(by_code, default=None, return_dtype=pl.String), *by_word)).to_series()
+    return pl.select(
+        condition=pl.coalesce(words.replace_strict(by_code, default=None, return_dtype=pl.String), *by_word)
+    ).to_series()
 
 
 def read_weather(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
@@ -60,31 +70,40 @@ def read_weather(table: RawTable, roles: Roles, options: ReadOptions) -> Reading
     reading = Reading("weather", block, guesses={"layout": layout.name})
     spelt, times = read_times(table, block, roles, options, reading.guesses)
     stamps = times.values.drop_nulls().unique()
-    daily = len(stamps) > 0 and ((stamps % DAY == 0).all() or (stamps.sort().diff() >= 23 * HOUR).sum() == len(stamps) - 1 > 0)
+    daily = len(stamps) > 0 and (
+        (stamps % DAY == 0).all() or (stamps.sort().diff() >= 23 * HOUR).sum() == len(stamps) - 1 > 0
+    )
     time, reading.clock = times.values, "utc" if times.absolute else "local" if daily else layout.clock
     if "utcoffsetseconds" in above and not daily and not times.absolute:
         offset = cells.numbers(pl.Series([above["utcoffsetseconds"]]), whole=True).fill_null(0)[0]
         time, reading.clock = time - int(offset) * SECOND, "utc"
 
-    stated_span, stated_source = (cells.text(column(block, roles, role)).str.to_lowercase() for role in ("span", "source"))
+    stated_span, stated_source = (
+        cells.text(column(block, roles, role)).str.to_lowercase() for role in ("span", "source")
+    )
     predicts = above.get("current") == "True" or any("probability" in name.lower() for name in table.header)
     rows = block.select(
         "line",
         time=time,
         daily=stated_span.replace_strict({"day": True, "hour": False}, default=daily),
-        forecast=stated_source.replace_strict({"forecast": True, "observed": False}, default=predicts or None, return_dtype=pl.Boolean),
+        forecast=stated_source.replace_strict(
+            {"forecast": True, "observed": False}, default=predicts or None, return_dtype=pl.Boolean
+        ),
         condition=conditions(column(block, roles, "condition"), layout.codes),
         spelt_time=spelt,
         report=cells.text(column(block, roles, "report_type")).str.to_uppercase(),
     )
     measures, checks = _measures(table, block, roles, options, layout, (stamps // DAY).n_unique(), reading.guesses)
-    rows = table.set_aside(rows.hstack(measures), (pl.col("time").is_null(), quoting("unreadable time", "spelt_time")), *checks)
+    rows = table.set_aside(
+        rows.hstack(measures), (pl.col("time").is_null(), quoting("unreadable time", "spelt_time")), *checks
+    )
     if "report_type" in roles:
         hourly = _one_report_an_hour(rows)
         rows, reading.duplicates = hourly, rows.height - hourly.height
     precedes = pl.lit(layout.rain_precedes) & ~pl.col("daily")
     reading.rows = rows.with_columns(
-        precipitation=pl.when(~precedes).then("precipitation"), precipitation_before=pl.when(precedes).then("precipitation")
+        precipitation=pl.when(~precedes).then("precipitation"),
+        precipitation_before=pl.when(precedes).then("precipitation"),
     ).select("line", "time", "daily", "forecast", *MEASURES, "precipitation_before", "condition")
     return reading
 
@@ -98,7 +117,13 @@ def _above_header(table: RawTable) -> dict[str, str]:
 
 
 def _measures(
-    table: RawTable, block: pl.DataFrame, roles: Roles, options: ReadOptions, layout: Layout, days: int, guesses: dict[str, str]
+    table: RawTable,
+    block: pl.DataFrame,
+    roles: Roles,
+    options: ReadOptions,
+    layout: Layout,
+    days: int,
+    guesses: dict[str, str],
 ) -> tuple[pl.DataFrame, list[tuple[pl.Expr, pl.Expr]]]:
     spelt = {role: column(block, roles, role) for role in MEASURES}
     values = {role: _numbers(cells_, role, layout) for role, cells_ in spelt.items()}
@@ -131,7 +156,9 @@ def _measures(
 def _numbers(spelt: pl.Series, role: str, layout: Layout) -> pl.Series:
     if spelt.dtype == pl.String and role == "precipitation":
         spelt = spelt.str.replace(r"(?i)^\s*(t|ts|tr|trace)\s*$", "0")  # a trace counts as none
-    if layout.name == "NOAA LCD" and role == "cloud_cover":  # layers such as `SCT:04 200 BKN:07 250`; the last is the total
+    if (
+        layout.name == "NOAA LCD" and role == "cloud_cover"
+    ):  # layers such as `SCT:04 200 BKN:07 250`; the last is the total
         spelt = cells.text(spelt).str.extract(r".*[A-Za-z]{2}:0(\d)")
     return cells.numbers(spelt)
 
@@ -150,7 +177,15 @@ def _implied_unit(
     seen = pl.concat(family).replace(NO_VALUE, None).drop_nulls().to_numpy()
     if quantity == "temperature":
         if layout.name.startswith("NOAA"):  # Celsius comes with decimals, and the other units without
-            return "C" if (seen != np.round(seen)).any() else "0.1C" if seen.max() > 130 else "F" if seen.max() > 20 else None
+            return (
+                "C"
+                if (seen != np.round(seen)).any()
+                else "0.1C"
+                if seen.max() > 130
+                else "F"
+                if seen.max() > 20
+                else None
+            )
         return temperature or units.temperature_unit(seen, days, celsius_expected=own_name or layout.either_system)
     if quantity in ("cloud_cover", "humidity"):
         return units.share_unit(seen, quantity)
@@ -168,7 +203,9 @@ def _one_report_an_hour(rows: pl.DataFrame) -> pl.DataFrame:
         rows.filter(~pl.col("report").is_in(["SOD", "SOM"]).fill_null(False))
         .with_columns(precipitation=pl.when(routine).then("precipitation"))
         .sort(routine, "time")
-        .with_columns(time=(pl.col("time") - HOUR // 2) // HOUR * HOUR)  # the hour that most of its past 60 minutes lie in
+        .with_columns(
+            time=(pl.col("time") - HOUR // 2) // HOUR * HOUR
+        )  # the hour that most of its past 60 minutes lie in
         .unique("time", keep="last")
         .sort("time")
     )

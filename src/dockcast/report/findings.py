@@ -20,7 +20,7 @@ from dockcast.days import tasks as day_tasks
 from dockcast.days.data import city_days
 from dockcast.demand.table import conditions_at
 from dockcast.forecast.backtest import Backtest, backtest_city
-from dockcast.forecast.history import MIN_DAYS
+from dockcast.forecast.history import MIN_DAYS, YEARS_REMEMBERED
 from dockcast.forecast.predict import CityForecast, Moment, forecast_city, origin_of
 from dockcast.graph.zones import station_zones
 from dockcast.plan import Vans
@@ -38,7 +38,7 @@ class Findings:
     info: Info
     stations: pl.DataFrame
     missing: dict[str, str] = field(default_factory=dict)
-    hourly: pl.DataFrame | None = None  # the last year's departures, calendar and weather
+    hourly: pl.DataFrame | None = None  # recent years' departures, calendar and weather
     flows: pl.DataFrame | None = None
     forecast: CityForecast | None = None
     backtest: Backtest | None = None
@@ -55,19 +55,25 @@ class Findings:
 
 
 def gather(city: Snapshot, start: Moment | None, *, status: Any, vans: Vans | None, seed: int) -> Findings:
-    found = Findings(city.folder.path.resolve().name, city.is_simulated, describe(city), city.stations.filter(~pl.col("service")))
+    found = Findings(
+        city.folder.path.resolve().name, city.is_simulated, describe(city), city.stations.filter(~pl.col("service"))
+    )
     with found.attempt("map"):
         found.stations = found.stations.join(station_zones(found.stations, seed=seed), "station", maintain_order="left")
     if city.catalog.of_kind("trips", "counts"):
         origin = origin_of(city, start)
         latest = min(origin, max(source.last for source in city.catalog.of_kind("trips", "counts")))
-        panel = build_panel(city, (latest - 365 * DAY, origin))
-        found.hourly = conditions_at(city, panel.hours, weather_table(city)).with_columns(departures=pl.Series(np.where(panel.observed, panel.totals[0], np.nan), nan_to_null=True))
+        panel = build_panel(city, (latest - YEARS_REMEMBERED * 365 * DAY, origin))
+        found.hourly = conditions_at(city, panel.hours, weather_table(city)).with_columns(
+            departures=pl.Series(np.where(panel.observed, panel.totals[0], np.nan), nan_to_null=True)
+        )
         found.flows = _flows(city, (panel.end - FLOW_DAYS * DAY, panel.end))
         with found.attempt("backtest"):
             found.backtest = _backtest(city, panel, seed)
     else:
-        found.missing["backtest"] = found.missing["drivers"] = "The city has no trips or counts. Add some with `dockcast add`."
+        found.missing["backtest"] = found.missing["drivers"] = (
+            "The city has no trips or counts. Add some with `dockcast add`."
+        )
     with found.attempt("forecast"):
         found.forecast = forecast_city(city, start, None, seed)
     with found.attempt("plan"):
@@ -81,7 +87,10 @@ def gather(city: Snapshot, start: Moment | None, *, status: Any, vans: Vans | No
         days = city_days(city)
         found.days = day_tasks.classify(day_tasks.fit(days, "default", day_tasks.Training(seed=seed)), days)
     # The page is mailed, so it does not show where the city is kept.
-    found.missing = {part: why.replace(f"add {city.folder.path} ", "add CITY ").replace(f"{city.folder.path} has", "The city has") for part, why in found.missing.items()}
+    found.missing = {
+        part: why.replace(f"add {city.folder.path} ", "add CITY ").replace(f"{city.folder.path} has", "The city has")
+        for part, why in found.missing.items()
+    }
     return found
 
 
@@ -96,9 +105,16 @@ def _flows(city: Snapshot, period: tuple[int, int]) -> pl.DataFrame | None:
     """The pairs of placed stations with the most trips between them."""
     ends = ["start_station", "end_station"]
     placed = np.flatnonzero(city.stations["latitude"].is_not_null()).tolist()
-    counted = [rides.group_by(one=pl.min_horizontal(ends), other=pl.max_horizontal(ends)).len("trips") for rides in city.rides([], period)]
+    counted = [
+        rides.group_by(one=pl.min_horizontal(ends), other=pl.max_horizontal(ends)).len("trips")
+        for rides in city.rides([], period)
+    ]
     if not counted:
         return None
-    pairs = pl.concat(counted).filter(pl.col("one") != pl.col("other"), pl.col("one").is_in(placed), pl.col("other").is_in(placed))
-    busiest = pairs.group_by("one", "other").agg(pl.sum("trips")).sort("trips", "one", "other", descending=True).head(FLOWS)
+    pairs = pl.concat(counted).filter(
+        pl.col("one") != pl.col("other"), pl.col("one").is_in(placed), pl.col("other").is_in(placed)
+    )
+    busiest = (
+        pairs.group_by("one", "other").agg(pl.sum("trips")).sort("trips", "one", "other", descending=True).head(FLOWS)
+    )
     return busiest.with_columns(city.labels.gather(busiest[end]).alias(end) for end in ("one", "other"))

@@ -40,10 +40,14 @@ class Report(Summary):
     @cached_property
     def _stations(self) -> pl.DataFrame:
         found = self.findings
-        stations = found.stations.join(self._by_station.group_by("station").agg(pl.sum("departures")), "station", how="left", maintain_order="left")
+        stations = found.stations.join(
+            self._by_station.group_by("station").agg(pl.sum("departures")), "station", how="left", maintain_order="left"
+        )
         if found.plan is None:
             return stations.with_columns(lost=pl.lit(None, pl.Float64))
-        return stations.join(answers.stations_at_risk(found.plan).drop("name", "capacity"), "station", how="left", maintain_order="left")
+        return stations.join(
+            answers.stations_at_risk(found.plan).drop("name", "capacity"), "station", how="left", maintain_order="left"
+        )
 
     @cached_property
     def answers(self) -> list[answers.Answer]:
@@ -58,20 +62,30 @@ class Report(Summary):
     def charts(self) -> dict[str, go.Figure]:
         found, drawn = self.findings, dict[str, go.Figure | None]()
         if "map" not in found.missing:
-            drawn["map"] = map_chart(self._stations, found.flows, *((found.plan.stops, found.plan.depot) if found.plan else (None, None)))
+            drawn["map"] = map_chart(
+                self._stations, found.flows, *((found.plan.stops, found.plan.depot) if found.plan else (None, None))
+            )
         if self._system is not None:
             drawn["forecast"] = charts.forecast_chart(self._system, found.hourly)
         if found.backtest:
             drawn |= {"backtest": charts.backtest_chart(found.backtest), "errors": charts.error_chart(found.backtest)}
         if found.hourly is not None:
-            effect = charts.rain_effect(found.hourly)
-            drawn |= {"hours": charts.hour_chart(found.hourly), "rain": None if effect is None else charts.rain_chart(effect), "temperature": charts.temperature_chart(found.hourly)}
+            effect = charts.rain_effect(charts.latest_year(found.hourly, "precipitation", "condition"))
+            drawn |= {
+                "hours": charts.hour_chart(charts.latest_year(found.hourly, "departures")),
+                "rain": None if effect is None else charts.rain_chart(effect),
+                "temperature": charts.temperature_chart(charts.latest_year(found.hourly, "temperature")),
+            }
         if found.days is not None:
             drawn["calendar"] = charts.calendar_chart(found.days)
         return {name: figure for name, figure in drawn.items() if figure is not None}
 
     def station_chart(self, station: str) -> go.Figure:
-        return charts.station_chart(self._by_station.filter(station=require_choice(station, set(self._by_station["station"]), "station with a forecast")))
+        return charts.station_chart(
+            self._by_station.filter(
+                station=require_choice(station, set(self._by_station["station"]), "station with a forecast")
+            )
+        )
 
     def blocks(self) -> list[Block]:
         lines = [f"{answer.question}: {answer.figure} {answer.unit}. {answer.words}" for answer in self.answers]
@@ -82,7 +96,9 @@ class Report(Summary):
         choices = self._stations.drop_nulls("departures")
         if choices.height:
             figures["station"] = self.station_chart(choices["station"][0])
-        environment = Environment(loader=PackageLoader("dockcast.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        environment = Environment(
+            loader=PackageLoader("dockcast.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+        )
         environment.filters["cell"] = cell
         return environment.get_template("report.html").render(
             report=self,
@@ -102,18 +118,42 @@ class Report(Summary):
 
     def _station_details(self) -> list[dict[str, Any]]:
         series = self._by_station.group_by("station").agg(pl.col(SERIES).round(2))
-        return self._stations.drop("departures", "service", "flag").join(series, "station", how="left", maintain_order="left").to_dicts()
+        return (
+            self._stations.drop("departures", "service", "flag")
+            .join(series, "station", how="left", maintain_order="left")
+            .to_dicts()
+        )
 
     def _tables(self) -> dict[str, pl.DataFrame]:
         found, info = self.findings, self.findings.info
         tables = {"files": by_kind(info.files), "gaps": info.gaps, "rejects": info.reject_reasons}
         if found.plan:
-            names = {"name": "Station", "capacity": "Docks", "bikes": "Bikes now", "target": "Target", "range": "Good range", "move": "Move"}
+            names = {
+                "name": "Station",
+                "capacity": "Docks",
+                "bikes": "Bikes now",
+                "target": "Target",
+                "range": "Good range",
+                "move": "Move",
+            }
             names |= {"lost_trips_saved": "Trips saved", "lost_at_target": "Still lost"}
-            table = found.plan.stations.with_columns(range=pl.format("{}–{}", "low", "high")).select(list(names)).rename(names)
+            table = (
+                found.plan.stations.with_columns(range=pl.format("{}–{}", "low", "high"))
+                .select(list(names))
+                .rename(names)
+            )
             tables["plan"] = table.select(column for column in table if column.count())
         if found.days is not None:
-            tables["unusual"] = unusual_days(found.days).filter(pl.col("date") > found.days["date"][-1] - pl.duration(days=364)).head(12).select(
-                "date", "weekday", pl.col("calendar", "looked_like").replace({"weekday": "Working day", "day-off": "Day off"}), "trips", certainty=pl.format("{}%", (100 * pl.col("probability")).floor().clip(0, 99).cast(int))
+            tables["unusual"] = (
+                unusual_days(found.days)
+                .filter(pl.col("date") > found.days["date"][-1] - pl.duration(days=364))
+                .head(12)
+                .select(
+                    "date",
+                    "weekday",
+                    pl.col("calendar", "looked_like").replace({"weekday": "Working day", "day-off": "Day off"}),
+                    "trips",
+                    certainty=pl.format("{}%", (100 * pl.col("probability")).floor().clip(0, 99).cast(int)),
+                )
             )
         return tables

@@ -16,11 +16,14 @@ from dockcast.core.summary import Block, Summary
 @dataclass(repr=False)
 class Reproduction(Summary):
     table: pl.DataFrame
-    before: list[Block]
+    shown: list[Block]
     folder: Path
 
     def blocks(self) -> list[Block]:
-        return [*self.before, self.table, f"Figures in {self.folder}: {', '.join(sorted(path.name for path in self.folder.glob('*.png')))}."]
+        return [
+            *self.shown,
+            f"Figures in {self.folder}: {', '.join(sorted(path.name for path in self.folder.glob('*.png')))}.",
+        ]
 
 
 @contextmanager

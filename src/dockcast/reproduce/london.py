@@ -29,11 +29,15 @@ def london_features(stations: pl.DataFrame, folder: str | Path) -> pl.DataFrame:
     def find(*patterns: str) -> Path:
         if found := [file for pattern in patterns for file in sorted(Path(folder).rglob(pattern))]:
             return found[0]
-        raise DockcastError(f"{folder} has no file named like {patterns[0]}. The manual's page on days lists the four that are needed.")
+        raise DockcastError(
+            f"{folder} has no file named like {patterns[0]}. The manual's page on days lists the four that are needed."
+        )
 
     def boundaries(year: int) -> Path:
         return find(*(f"*{year}*.{ending}" for ending in ("shp", "gpkg", "geojson")))
 
     columns = [f"Household composition: {kind}; measures: Value" for kind in HOUSEHOLDS]
     land_use = area_features(stations, boundaries(2011), find("*signatures*.csv"), ["primary_type"])
-    return land_use.join(area_features(stations, boundaries(2021), find("*ts003*lsoa*.csv"), columns), "station", maintain_order="left")
+    return land_use.join(
+        area_features(stations, boundaries(2021), find("*ts003*lsoa*.csv"), columns), "station", maintain_order="left"
+    )

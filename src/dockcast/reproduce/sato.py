@@ -41,7 +41,13 @@ LONDON_PAIRS = (5_000, 30_000)
 
 
 def days(
-    city: City, folder: str | Path = "reproduce-days", *, models: Sequence[str] | None = None, london: str | Path | None = None, features: Any = None, **training: Any
+    city: City,
+    folder: str | Path = "reproduce-days",
+    *,
+    models: Sequence[str] | None = None,
+    london: str | Path | None = None,
+    features: Any = None,
+    **training: Any,
 ) -> Reproduction:
     """The paper's protocol: one random 80/20 split, and the mean and deviation over the last fifth of the epochs.
 
@@ -52,38 +58,98 @@ def days(
     names = [require_choice(name, NETWORKS, "graph network") for name in models or PAPER_MODELS]
     rows, attributes = everything.usable(MIN_DAYS), None if features is None else plain_table(features)
     if london:
-        pairs, years = np.array([len(day) for day in everything.graphs.pairs]), everything.facts["date"].dt.year().to_numpy()
-        rows = rows[(LONDON_PAIRS[0] <= pairs[rows]) & (pairs[rows] <= LONDON_PAIRS[1]) & np.isin(years[rows], (2021, 2022))]
+        pairs, years = (
+            np.array([len(day) for day in everything.graphs.pairs]),
+            everything.facts["date"].dt.year().to_numpy(),
+        )
+        rows = rows[
+            (LONDON_PAIRS[0] <= pairs[rows]) & (pairs[rows] <= LONDON_PAIRS[1]) & np.isin(years[rows], (2021, 2022))
+        ]
         if len(rows) < MIN_DAYS:
-            raise DockcastError(f"--london keeps the days of 2021 and 2022 with 5,000 to 30,000 station pairs, and the city has {len(rows)}. Drop the option.")
+            raise DockcastError(
+                f"--london keeps the days of 2021 and 2022 with 5,000 to 30,000 station pairs, and the city has {len(rows)}. Drop the option."
+            )
         attributes = london_features(everything.graphs.stations, london)
     chosen = everything.take(rows)
     title = city.path.resolve().name + " (simulated)" * city.snapshot().is_simulated
     test = held_out(chosen.facts["date"], "random", settings.seed)
     _draw_city(everything, title, folder, settings)
-    curves = dict(zip(names, run_all(partial(_curves, chosen, attributes, settings, test, folder.resolve()), names, city.executor, "Models"), strict=True))
+    curves = dict(
+        zip(
+            names,
+            run_all(
+                partial(_curves, chosen, attributes, settings, test, folder.resolve()), names, city.executor, "Models"
+            ),
+            strict=True,
+        )
+    )
     with figure(folder / "learning-curves.png", f"{title}: validation, smoothed over 10 epochs", 2, (12, 5)) as both:
         for axes, measure in zip(both, ("loss", "accuracy"), strict=True):
             for number, (name, curve) in enumerate(curves.items()):
-                axes.plot(curve[measure].rolling_mean(10, min_samples=1), "-" if number < 7 else "--", label=name, linewidth=1)
+                axes.plot(
+                    curve[measure].rolling_mean(10, min_samples=1), "-" if number < 7 else "--", label=name, linewidth=1
+                )
             axes.set(xlabel="epoch", ylabel=measure)
         both[0].legend(fontsize="small", ncols=2)
 
-    late = [curve.tail(max(settings.epochs // 5, 1)).select(pl.lit(name).alias("model"), pl.all().mean(), pl.all().std().name.suffix("_sd")) for name, curve in curves.items()]
+    late = [
+        curve.tail(max(settings.epochs // 5, 1)).select(
+            pl.lit(name).alias("model"), pl.all().mean(), pl.all().std().name.suffix("_sd")
+        )
+        for name, curve in curves.items()
+    ]
     commonest = np.bincount(chosen.labels[~test]).argmax()
-    late.append(pl.DataFrame({"model": "majority", "training_accuracy": np.mean(chosen.labels[~test] == commonest), "accuracy": np.mean(chosen.labels[test] == commonest)}))
-    table = pl.concat(late, how="diagonal").join(pl.DataFrame({"model": PAPER_MODELS} | PUBLISHED), "model", how="left", maintain_order="left")
-    table = table.select("model", *(column for name in CURVES[::-1] for column in (name, f"{name}_sd", f"published_{name}")))
-    classes = pl.DataFrame({"class": CLASSES, "days": np.bincount(chosen.labels, minlength=len(CLASSES)), "published": PUBLISHED_DAYS})
+    late.append(
+        pl.DataFrame(
+            {
+                "model": "majority",
+                "training_accuracy": np.mean(chosen.labels[~test] == commonest),
+                "accuracy": np.mean(chosen.labels[test] == commonest),
+            }
+        )
+    )
+    table = pl.concat(late, how="diagonal").join(
+        pl.DataFrame({"model": PAPER_MODELS} | PUBLISHED), "model", how="left", maintain_order="left"
+    )
+    table = table.select(
+        "model", *(column for name in CURVES[::-1] for column in (name, f"{name}_sd", f"published_{name}"))
+    )
+    classes = pl.DataFrame(
+        {"class": CLASSES, "days": np.bincount(chosen.labels, minlength=len(CLASSES)), "published": PUBLISHED_DAYS}
+    )
     intro = f"{title}: {len(chosen)} days at {chosen.graphs.stations.height} stations. The published figures are for London in 2021-22.\nTable 3:"
-    return Reproduction(table, [intro, classes, "Table 4 (a random split flatters, as neighbouring days share their weather):"], folder)
+    caption = (
+        "Table 4, with the published means in brackets. A random split flatters: neighbouring days share their weather."
+    )
+    return Reproduction(table, [intro, classes, caption, _side_by_side(table)], folder)
 
 
-def _curves(chosen: Days, attributes: pl.DataFrame | None, settings: Training, test: np.ndarray, folder: Path, name: str) -> pl.DataFrame:
+def _side_by_side(table: pl.DataFrame) -> pl.DataFrame:
+    def spelt(row: dict[str, Any], name: str) -> str:
+        parts = zip(
+            ("{:.2f}", "± {:.2f}", "({:.2f})"), (row[name], row[f"{name}_sd"], row[f"published_{name}"]), strict=True
+        )
+        return " ".join(form.format(value) for form, value in parts if value is not None)
+
+    return pl.DataFrame(
+        [{"model": row["model"]} | {name: spelt(row, name) for name in CURVES} for row in table.to_dicts()]
+    )
+
+
+def _curves(
+    chosen: Days, attributes: pl.DataFrame | None, settings: Training, test: np.ndarray, folder: Path, name: str
+) -> pl.DataFrame:
     model = GraphClassifier(name, settings)
     model.adopt(chosen, attributes)
     fingerprint = xxhash.xxh3_64(repr(replace(settings, device=None)).encode())
-    for array in (model.features, model.zone, chosen.labels, chosen.temperatures, *chosen.graphs.pairs, *chosen.graphs.trips):
+    for array in (
+        model.features,
+        model.zone,
+        chosen.labels,
+        chosen.temperatures,
+        *chosen.graphs.pairs,
+        *chosen.graphs.trips,
+    ):
         fingerprint.update(array.tobytes())
     kept = folder / "curves" / f"{name}-{fingerprint.hexdigest()}.parquet"
     if kept.exists():
@@ -107,8 +173,16 @@ def _draw_city(everything: Days, title: str, folder: Path, settings: Training) -
 
     def draw(axes: Any, adjacency: sparse.sparray, colours: Any = "black") -> None:
         ends = np.column_stack(sparse.triu(adjacency).nonzero())
-        axes.add_collection(LineCollection(list(spots[ends]), linewidths=0.4, alpha=float(np.clip(800 / (len(ends) + 1), 0.02, 0.7))))
-        axes.scatter(*spots.T, s=12 if isinstance(colours, np.ndarray) else 3, c=colours, zorder=2, **({"cmap": "tab20"} if isinstance(colours, np.ndarray) else {}))
+        axes.add_collection(
+            LineCollection(list(spots[ends]), linewidths=0.4, alpha=float(np.clip(800 / (len(ends) + 1), 0.02, 0.7)))
+        )
+        axes.scatter(
+            *spots.T,
+            s=12 if isinstance(colours, np.ndarray) else 3,
+            c=colours,
+            zorder=2,
+            **({"cmap": "tab20"} if isinstance(colours, np.ndarray) else {}),
+        )
         axes.set_aspect(1 / np.cos(np.radians(spots[:, 1].mean())))
         axes.set_axis_off()
 

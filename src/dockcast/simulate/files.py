@@ -29,7 +29,9 @@ def write_files(world: World, folder: Path, *, docks: bool = False, tfl_layout: 
         old.unlink()
     stations = world.station_table
     _save(stations.rename({"station": "id", "capacity": "docks"}), folder / "simulated-stations.csv")
-    weather = world.weather.rename({"temperature": "temperature (°C)", "precipitation": "precipitation (mm)", "cloud_cover": "cloud cover (%)"})
+    weather = world.weather.rename(
+        {"temperature": "temperature (°C)", "precipitation": "precipitation (mm)", "cloud_cover": "cloud cover (%)"}
+    )
     past = pl.col("time").dt.epoch("us") < world.end
     _save(weather.filter(past), folder / "simulated-weather.csv")
     _save(weather.filter(~past), folder / "simulated-weather-forecast.csv")

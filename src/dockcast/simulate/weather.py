@@ -24,7 +24,11 @@ def simulated_weather(hours: pl.Series, random: np.random.Generator) -> pl.DataF
 def spread_over_hours(days: pl.DataFrame, hours: pl.Series, random: np.random.Generator) -> pl.DataFrame:
     """Hourly weather that agrees with real daily weather. A day's rain falls in one spell of six hours."""
     days = days.with_columns(spell=random.integers(0, 19, days.height))
-    rows = hours.to_frame("time").with_columns(date=pl.col("time").dt.date()).join(days, "date", how="left", maintain_order="left")
+    rows = (
+        hours.to_frame("time")
+        .with_columns(date=pl.col("time").dt.date())
+        .join(days, "date", how="left", maintain_order="left")
+    )
     hour = pl.col("time").dt.hour()
     swing = (pl.col("temperature_max") - pl.col("temperature_min")) / 2 * (2 * np.pi * (hour - 15) / 24).cos()
     return rows.select(

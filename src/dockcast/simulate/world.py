@@ -17,7 +17,21 @@ from dockcast.simulate.weather import simulated_weather, spread_over_hours
 
 TIMEZONE, COUNTRY = "Europe/London", "GB-ENG"
 FORECAST_DAYS = 14
-STREETS = ["Alder", "Birch", "Canal", "Castle", "Chapel", "Elm", "Ferry", "Forge", "Harbour", "Kiln", "Market", "Meadow", "Mill"]
+STREETS = [
+    "Alder",
+    "Birch",
+    "Canal",
+    "Castle",
+    "Chapel",
+    "Elm",
+    "Ferry",
+    "Forge",
+    "Harbour",
+    "Kiln",
+    "Market",
+    "Meadow",
+    "Mill",
+]
 ENDINGS = ["Street", "Road", "Square", "Lane", "Bridge", "Gardens", "Wharf"]
 
 
@@ -99,7 +113,9 @@ class World:
         return pl.DataFrame(
             {
                 "station": (number + 1).astype(str),
-                "name": [names[n % len(names)] + (f" {n // len(names) + 1}" if n >= len(names) else "") for n in number],
+                "name": [
+                    names[n % len(names)] + (f" {n // len(names) + 1}" if n >= len(names) else "") for n in number
+                ],
                 "latitude": np.round(52.3 + radius * np.sin(angle) / 111_200, 6),
                 "longitude": np.round(-1.0 + 1.3 * radius * np.cos(angle) / 68_000, 6),
                 "capacity": np.clip(docks_needed * random.uniform(0.7, 1.4, self.stations), 6, 120).astype(int),
@@ -124,7 +140,10 @@ class World:
             "leisure": 0.15 + np.exp(-self.metres[parks] / 350).sum(axis=0),
             "anywhere": np.ones(self.stations),
         }
-        weights = {name: (weight * random.lognormal(0, 0.5, self.stations)).astype(np.float32) for name, weight in weights.items()}
+        weights = {
+            name: (weight * random.lognormal(0, 0.5, self.stations)).astype(np.float32)
+            for name, weight in weights.items()
+        }
         nearness = np.exp(-self.metres / 1_000)
         flows = np.stack([np.outer(weights[p.origin], weights[p.destination]) * nearness for p in PURPOSES])
         return flows / flows.sum(axis=(1, 2), keepdims=True)
@@ -140,7 +159,9 @@ class World:
         rates = []
         for p in PURPOSES:
             shape = np.exp(-0.5 * (((np.arange(24) - p.peak_hour + 12) % 24 - 12) / p.spread) ** 2)
-            usual = np.where(day_off, p.on_days_off, p.on_weekdays) * (shape / shape.sum())[self.hours.dt.hour().to_numpy()]
+            usual = (
+                np.where(day_off, p.on_days_off, p.on_weekdays) * (shape / shape.sum())[self.hours.dt.hour().to_numpy()]
+            )
             rates.append(usual * np.exp(-p.rain * wet + p.warmth * degrees + p.sun * clear))
         hourly = np.stack(rates, axis=1) * self.random(3).lognormal(0, 0.04, day[-1] + 1)[day, None]
         daily = np.bincount(day, hourly.sum(axis=1))
@@ -163,10 +184,20 @@ class World:
             for index, purpose in enumerate(PURPOSES):
                 hour = np.repeat(instants[chosen], random.poisson(self.purpose_rates[chosen, index]))
                 draws = np.sort(random.uniform(0, cumulative[index, -1], len(hour)))  # sorted, for the cache's sake
-                origin, destination = np.divmod(random.permutation(cumulative[index].searchsorted(draws)), self.stations)
+                origin, destination = np.divmod(
+                    random.permutation(cumulative[index].searchsorted(draws)), self.stations
+                )
                 start = hour + random.integers(0, HOUR // SECOND, len(hour)) * SECOND
-                riding = (self.metres[origin, destination] + 300) / 3.2 * random.lognormal(purpose.casual * 0.7, 0.3, len(hour))
+                riding = (
+                    (self.metres[origin, destination] + 300)
+                    / 3.2
+                    * random.lognormal(purpose.casual * 0.7, 0.3, len(hour))
+                )
                 end = start + 2 * MINUTE + riding.astype(np.int64) * SECOND
                 casual = random.random(len(hour)) < purpose.casual
-                pieces.append(pl.DataFrame({"start": start, "end": end, "origin": origin, "destination": destination, "casual": casual}))
+                pieces.append(
+                    pl.DataFrame(
+                        {"start": start, "end": end, "origin": origin, "destination": destination, "casual": casual}
+                    )
+                )
             yield pl.concat(pieces).sort("start", maintain_order=True)

@@ -15,7 +15,8 @@ function facts(station) {
   const total = (values) => Math.round(values.reduce((sum, value) => sum + value)).toLocaleString("en");
   const lines = [`Expect ${total(station.departures)} departures and ${total(station.arrivals)} arrivals.`];
   if (station.target == null) return [...lines, "No target, as its number of docks is unknown."];
-  lines.push(`Target: ${station.target} bikes in ${station.capacity} docks. From ${station.low} to ${station.high} is nearly as good.`);
+  const range = station.low < station.high ? ` From ${station.low} to ${station.high} is nearly as good.` : "";
+  lines.push(`Target: ${station.target} bikes in ${station.capacity} docks.${range}`);
   if (station.move != null) {
     const advice = station.move > 0 ? `Bring ${station.move}.` : station.move < 0 ? `Take ${-station.move} away.` : "Leave it as it is.";
     lines.push(`It has ${station.bikes} now. ${advice}`);
@@ -57,7 +58,11 @@ function fitCharts(width) {
 
 async function start() {
   if (figures.map) {
-    if (innerWidth < 760) Object.assign(figures.map.layout, { height: 380, dragmode: false });
+    if (innerWidth < 760) {
+      Object.assign(figures.map.layout, { height: 380, dragmode: false });
+      Object.assign(figures.map.layout.legend, { y: 0, yanchor: "top" });
+      for (const { customdata, marker } of figures.map.data) if (customdata) marker.size = marker.size.map((size) => 0.7 * size);
+    }
     await draw("map");
   }
   if (figures.station) {

@@ -1,0 +1,98 @@
+"""The figures that the manual claims, on the real data."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import tallies
+
+from dockcast import City, DockcastError, demand
+from dockcast.city.calendar import city_holidays
+from dockcast.city.weather import daily_weather, weather_table
+from dockcast.core.scores import rmsle
+from dockcast.days.data import day_labels
+from dockcast.graph.areas import node_features
+from dockcast.reproduce.london import london_features
+
+CITIES = {}
+
+
+@pytest.fixture
+def added(real, tmp_path_factory):
+    def added(name):
+        if name not in CITIES:
+            CITIES[name] = City(tmp_path_factory.mktemp("real") / name)
+            CITIES[name].add(real / name)
+        return CITIES[name]
+
+    return added
+
+
+def test_every_sample_layout_is_read(real, tmp_path):
+    samples = [path for path in (real / "formats" / "trips").rglob("*.*") if path.parent.name != "damaged"]
+    for number, path in enumerate(samples):
+        city = City(tmp_path / str(number))
+        city.add(path, timezone="UTC", date_order="dmy" if "tfl" in path.name or "london" in path.name else "mdy")
+        trips, (kept, _, rejected) = city.table("trips"), tallies(city)
+        assert rejected <= 0.1 * kept and trips["start_station"].count() > 0.7 * trips.height, path.name
+        assert (trips["end_time"] - trips["start_time"]).dt.total_minutes().median() < 120, path.name
+    assert len(samples) > 45
+    for path in (real / "formats" / "trips" / "damaged").iterdir():
+        with pytest.raises(DockcastError, match=path.name):
+            City(tmp_path / "damaged").add(path, timezone="UTC")
+
+
+@pytest.mark.parametrize(
+    ("name", "trips", "zone"),
+    [
+        ("pittsburgh", 862_915, "America/New_York"),
+        ("bay-area", 326_339, "America/Los_Angeles"),
+        ("wroclaw", 1_549_744, "Europe/Warsaw"),
+    ],
+)
+def test_every_real_trip_is_kept(added, name, trips, zone):
+    assert added(name).info().files.filter(kind="trips").select("rows", "kept").sum().row(0) == (trips, trips)
+    assert added(name).snapshot().timezone == zone
+
+
+def test_the_labels_are_the_papers(added, real):
+    city = added("london-paper").snapshot()
+    days = daily_weather(weather_table(city)).filter(pl.col("date").is_between(date(2021, 1, 1), date(2022, 12, 31)))
+    assert np.bincount(day_labels(days, list(city_holidays(city, 2021, 2022)))["label"]).tolist() == [
+        223,
+        229,
+        51,
+        99,
+        104,
+        24,
+    ]
+    assert np.bincount(added("bay-area").days().labels % 3).tolist() == [57, 245, 63]
+    pytest.importorskip("pyogrio")
+    assert node_features(city.stations, london_features(city.stations, real / "london-paper")).shape[
+        1
+    ] == pytest.approx(16, abs=2)
+
+
+def test_demand_on_kaggles_split(real):
+    hourly = real / "hourly"
+    predicted = demand.predict(demand.fit(hourly / "kaggle" / "train.csv"), hourly / "kaggle" / "test.csv")
+    assert predicted["datetime"].equals(pl.read_csv(hourly / "kaggle" / "sampleSubmission.csv")["datetime"])
+    actual = pl.read_csv(hourly / "uci" / "hour.csv").filter(pl.col("dteday").str.slice(8) >= "20")["cnt"]
+    assert rmsle(actual.to_numpy(), predicted["count"].to_numpy()) < 0.337
+    assert demand.compare(hourly / "london_merged.csv", ["default"], split="kaggle")["rmsle"][0] < 0.26
+
+
+@pytest.mark.parametrize(("name", "least"), [("pittsburgh", 0.57), ("bay-area", 0.76)])
+def test_the_day_classifier_beats_the_flat_baselines(added, name, least):
+    table = added(name).compare_days(["default"]).table
+    assert table["accuracy"][0] >= least and table["accuracy"].arg_max() == table["macro_f1"].arg_max() == 0
+
+
+def test_the_london_backtest_and_replay(added):
+    scores = added("london-2015").backtest("2015-11-02", 28).scores.filter(model="default", direction="departures")
+    stations, _, system = scores.to_dicts()
+    assert stations["deviance"] <= 1.06 and stations["rmse"] <= 1.44
+    assert 0.77 <= stations["coverage"] <= 0.83 and 0.7 <= system["coverage"] <= 0.9
+    lost = dict(added("london-2015").replay("2015-11-02", 28).table.select("policy", "lost_trips").rows())
+    assert lost["default"] <= 0.98 * lost["historical-mean"]
