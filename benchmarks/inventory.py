@@ -76,7 +76,7 @@ def checked_stock(routes, stock, capacity, minutes, vans):
             + len(order) * vans.stop_minutes
             + abs(left).sum() * vans.bike_seconds / 60
         )
-        stock[order] += left
+        np.add.at(stock, order, left)
         assert 0 == load.min() == load[-1] and load.max() <= vans.capacity and spent <= vans.shift_hours * 60 + 1e-6
         assert (stock >= 0).all() and (stock <= capacity).all()
     return stock
@@ -89,7 +89,8 @@ ours, fast = timed(lambda: expected_lost_trips(*rates, docks))
 theirs, slow = timed(lambda: [by_matrix_exponential(*station) for station in zip(*rates, docks, strict=True)])
 difference = max(abs(row[: len(curve)] - curve).max() for row, curve in zip(ours, theirs, strict=True))
 print(
-    f"800 stations: {fast:.4f} s; SciPy {slow:.2f} s, {slow / fast:.0f} times as long; largest difference {difference:.0e}"
+    f"800 stations: {fast:.4f} s; SciPy {slow:.2f} s, {slow / fast:.0f} times as long; "
+    f"largest difference {difference:.0e}"
 )
 
 if len(sys.argv) > 1:
@@ -106,5 +107,6 @@ if len(sys.argv) > 1:
     )
     ceiling = (at(curves, half) - np.nanmin(curves, axis=1)).sum()
     print(
-        f"{len(numbers)} stations: routes save {saved:.0f} trips ({seconds:.1f} s), {saved / simple - 1:.1%} more than greedy's {simple:.0f}; every station at its target would save {ceiling:.0f}"
+        f"{len(numbers)} stations: routes save {saved:.0f} trips ({seconds:.1f} s), {saved / simple - 1:.1%} "
+        f"more than greedy's {simple:.0f}; every station at its target would save {ceiling:.0f}"
     )

@@ -72,7 +72,8 @@ def peer(direction):
     actual = counts[result["ds"].to_numpy(), stations.searchsorted(result["unique_id"].to_numpy())]
     actual, rate = actual[~np.isnan(actual)], result["rate"].to_numpy()[~np.isnan(actual)]
     print(
-        f"mlforecast, direction {direction}: RMSE {rmse(actual, rate):.3f}, deviance {poisson_deviances(actual, rate).mean():.3f}, {seconds:.1f} s"
+        f"mlforecast, direction {direction}: RMSE {rmse(actual, rate):.3f}, deviance "
+        f"{poisson_deviances(actual, rate).mean():.3f}, {seconds:.1f} s"
     )
     return seconds
 

@@ -192,7 +192,7 @@ def test_a_part_of_the_day_has_its_own_trips_and_rain(town, world):
     )
     assert (
         (morning.labels % 3 == 0)
-        == (morning.facts.select("date").join(weather, "date", maintain_order="left")["precipitation"] > 0)
+        == (morning.facts.select("date").join(weather, "date", maintain_order="left")["precipitation"].to_numpy() > 0)
     ).all()
     assert np.flatnonzero(morning.graphs.by_hour[:, :, 0].sum(axis=0)).tolist() == [7, 8, 9]
 

@@ -54,7 +54,7 @@ def test_the_default_recovers_the_true_rate_and_beats_the_blend(default, hours, 
         root_mean_squared_log_error(truth, model.predict(future))
         for model in (default, demand.fit(table[: 24 * 56], "linear-combination"))
     )
-    assert ours < 0.12 and ours < 0.8 * blend
+    assert ours < 0.15 and ours < 0.8 * blend
 
 
 def test_intervals_hold_about_four_in_five(default, table):

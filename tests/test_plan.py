@@ -137,10 +137,12 @@ def test_routes_are_feasible(planner, half_full, shift, tmp_path):
         latitude, longitude = np.vstack([plan.depot, route.select("latitude", "longitude").to_numpy(), plan.depot]).T
         kilometres = 111.195 * np.hypot(np.diff(latitude), np.diff(longitude) * np.cos(np.radians(latitude[0]))).sum()
         assert kilometres * 1.3 * 3 + 2 * route.height + route["move"].abs().sum() / 2 <= shift * 60 + 0.02
-    after = plan.stops.join(plan.stations, "station").select(
-        (pl.col("bikes") + pl.col("move")).is_between(0, "capacity")
+    after = (
+        plan.stops.sort("arrive_minute")
+        .join(plan.stations, "station", maintain_order="left")
+        .select((pl.col("bikes") + pl.col("move").cum_sum().over("station")).is_between(0, "capacity"))
     )
-    assert after.to_series().all() and plan.stops["station"].is_unique().all()
+    assert after.to_series().all()
     assert plan.stops["lost_trips_saved"].sum() > (0.9 if shift > 1 else 0.2) * plan.stations["lost_trips_saved"].sum()
     plan.write_geojson(tmp_path / "r.geojson")
     line = json.loads((tmp_path / "r.geojson").read_text())["features"][0]["geometry"]["coordinates"]

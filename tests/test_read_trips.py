@@ -123,7 +123,8 @@ def test_rides_on_the_night_that_clocks_go_back(city, write, start, end, stated,
     city.add(
         write(
             "t.csv",
-            f"start_time,end_time,duration,start_station,end_station\n{ordinary}2024-10-27 {start},2024-10-27 {end},{stated},1,2\n",
+            f"start_time,end_time,duration,start_station,end_station\n{ordinary}2024-10-27 {start},2024-10-27 "
+            f"{end},{stated},1,2\n",
         ),
         **LONDON,
     )
@@ -165,7 +166,10 @@ def test_a_long_file_is_read_in_blocks_with_true_line_numbers(city, write, monke
 
 
 def test_false_starts_open_rides_and_dockless_trips(city, write):
-    rides = "1,7,2024-05-20 08:00:00,2024-05-20 08:00:30,A1,A1\n2,8,2024-05-20 08:05:00,,A1,\n3,9,2024-05-20 08:07:00,2024-05-20 08:20:00,Poza stacją,A1\n"
+    rides = (
+        "1,7,2024-05-20 08:00:00,2024-05-20 08:00:30,A1,A1\n2,8,2024-05-20 08:05:00,,A1,\n3,9,2024-05-20 "
+        "08:07:00,2024-05-20 08:20:00,Poza stacją,A1\n"
+    )
     city.add(write("t.csv", HEADER + rides), **LONDON)
     assert tallies(city) == (3, 0, 0)
     assert city.table("stations")["station"].to_list() == ["A1"]
@@ -243,7 +247,7 @@ SAMPLES = [
     "time,temperature (°C),precipitation (mm),condition\n"
     + "".join(f"2024-05-20 {n:02}:00,1{n}.5,0.{n},rain\n" for n in range(10)),
     "station,time,departures,arrivals\n" + "".join(f"A1,2024-05-20 {n:02}:00,{n},2\n" for n in range(12)),
-    '{"last_updated": 1716200000, "data": {"stations": [{"station_id": "1", "num_bikes_available": 3, "is_renting": 1}]}}',
+    '{"last_updated": 1716200000, "data": {"stations": [{"station_id": "1", "num_bikes_available": 3}]}}',
 ]
 
 

@@ -127,9 +127,7 @@ NAMES = ["=SUM(A1)", "'=quoted", "+44", "@home", "-dash", "<b>Bold</b> & co", 'S
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "json", "parquet"])
 def test_hostile_names_stay_text_and_come_back_the_same(city, tmp_path, ending):
     city.add(
-        pl.DataFrame(
-            {"station": range(len(NAMES)), "name": [name.replace("'=", "''=") for name in NAMES], "capacity": 9}
-        ),
+        pl.DataFrame({"station": range(len(NAMES)), "name": NAMES, "capacity": 9}),
         **LONDON,
     )
     city.export("stations", path := tmp_path / f"out.{ending}")

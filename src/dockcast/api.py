@@ -85,7 +85,7 @@ class City:
         self, system: str | None = None, start: str | None = None, end: str | None = None, *, gbfs: str | None = None,
         api_key: str | None = None, cache: str | Path | None = None, systems: str | Path | None = None,
     ) -> Change:  # fmt: skip
-        """Download a system's trips, stations and weather for the months `start` to `end`, or a GBFS feed's live status."""
+        """Download a system's trips, stations and weather for some months, or a GBFS feed's live status."""
         from dockcast.fetch import download
 
         files, settings = download(system, start, end, gbfs=gbfs, api_key=api_key, cache=cache, systems=systems)
@@ -129,7 +129,10 @@ class City:
     def fit_days(
         self, model: str = "default", *, days: Days | None = None, features: Any = None, **training: Any
     ) -> DayClassifier:
-        """Fit a day classifier. `features` is a table of node features by `station`; the rest is `dockcast.days.Training`."""
+        """Fit a day classifier.
+
+        `features` is a table of node features by `station`; the rest is `dockcast.days.Training`.
+        """
         from dockcast.days import tasks
 
         return tasks.fit(days or self.days(), model, tasks.Training(**training), features)
@@ -189,7 +192,7 @@ class City:
         models: Mapping[str, Forecaster] | None = None,
         seed: int = 0,
     ) -> Backtest:
-        """Forecast from `start` and each following day, and score that beside baselines and any `models` of your own."""
+        """Forecast from `start` and each following day, and score that beside baselines and your own `models`."""
         from dockcast.forecast.backtest import backtest_city
 
         return backtest_city(

@@ -39,7 +39,9 @@ def run_demo(folder: Path, seed: int = 0) -> Iterator[Block | Summary]:
     yield city.forecast(level="system", seed=seed)[6:12].select("time", "^departures(_p..)?$", "weather")
     yield "== dockcast backtest"
     yield city.backtest(start, 7, seed=seed).scores.filter(direction="departures", level="station")
-    yield "== dockcast replay --vans 2 (the simulated trips are the true demand; the vans start from half-full stations)"
+    yield (
+        "== dockcast replay --vans 2 (the simulated trips are the true demand; the vans start from half-full stations)"
+    )
     yield city.replay(start, 7, vans=vans, seed=seed).table
     status = folder / "simulated-status.csv"
     write_table(world.station_table.select("station", bikes=pl.col("capacity") // 2), status)

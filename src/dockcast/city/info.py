@@ -100,7 +100,8 @@ def describe(city: Snapshot) -> Info:
     stations = city.stations
     public = stations.filter(~pl.col("service"))
     lines = [
-        f"{city.folder.path.resolve().name}{' (simulated)' * city.is_simulated}: {public.height:,} stations, {public['latitude'].count():,} with a position "
+        f"{city.folder.path.resolve().name}{' (simulated)' * city.is_simulated}: {public.height:,} stations, "
+        f"{public['latitude'].count():,} with a position "
         f"and {public['capacity'].count():,} with a capacity.",
         clock_line(city),
     ]
@@ -142,7 +143,8 @@ def _notes(city: Snapshot) -> list[str]:
         notes.append(f"Depots and test stations, which are not forecast: {some(service['name'])}.")
     if (flagged := city.stations.drop_nulls("flag")).height:
         notes.append(
-            f"Flagged stations: {some(f'{station}: {flag}' for station, flag in flagged.select('station', 'flag').rows())}."
+            "Flagged stations: "
+            f"{some(f'{station}: {flag}' for station, flag in flagged.select('station', 'flag').rows())}."
         )
     if conflicts := export.conflicts(city).height:
         notes.append(f"Files disagree in {conflicts:,} places (`dockcast export CITY conflicts`).")

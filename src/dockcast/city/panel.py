@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -63,9 +64,7 @@ class Panel:
     def daily(self) -> np.ndarray:
         """Days by stations: departures and arrivals together."""
         edges = np.flatnonzero(np.diff(self.day, prepend=-1, append=-1))
-        days = [
-            np.nansum(self.counts[:, start:stop], axis=(0, 1)) for start, stop in zip(edges, edges[1:], strict=False)
-        ]
+        days = [np.nansum(self.counts[:, start:stop], axis=(0, 1)) for start, stop in pairwise(edges)]
         return np.array(days).reshape(-1, self.stations.height)
 
     @cached_property

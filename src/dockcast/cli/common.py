@@ -86,7 +86,10 @@ def open_city(path: Path, cluster: str | None = None) -> Iterator["City"]:
 
 
 def show(result: Any, table: Any = None, output: str | None = None) -> None:
-    """Print a result and write its table. With `-o -` standard output is the table alone, and the result goes to standard error."""
+    """Print a result and write its table.
+
+    With `-o -` standard output is the table alone, and the result goes to standard error.
+    """
     import sys
 
     from dockcast.core.summary import Summary, as_text

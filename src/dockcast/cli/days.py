@@ -74,9 +74,18 @@ def compare(
 
     with open_city(city, cluster) as opened:
         result = opened.compare_days(
-            names(models), split=split, seeds=seeds, days=_days(opened, hours, district), features=node_features(opened, features, boundaries),
-            epochs=epochs, batch_size=batch_size, zones=zones, separate_heads=separate_heads, device=device, seed=seed,
-        )  # fmt: skip
+            names(models),
+            split=split,
+            seeds=seeds,
+            days=_days(opened, hours, district),
+            features=node_features(opened, features, boundaries),
+            epochs=epochs,
+            batch_size=batch_size,
+            zones=zones,
+            separate_heads=separate_heads,
+            device=device,
+            seed=seed,
+        )
     if confusion:
         write_table(result.confusions, confusion)
     show(result, result.table, output)
@@ -103,9 +112,16 @@ def fit(
 
     with open_city(city) as opened:
         fitted = opened.fit_days(
-            model, days=_days(opened, hours, district), features=node_features(opened, features, boundaries),
-            epochs=epochs, batch_size=batch_size, zones=zones, separate_heads=separate_heads, device=device, seed=seed,
-        )  # fmt: skip
+            model,
+            days=_days(opened, hours, district),
+            features=node_features(opened, features, boundaries),
+            epochs=epochs,
+            batch_size=batch_size,
+            zones=zones,
+            separate_heads=separate_heads,
+            device=device,
+            seed=seed,
+        )
     save_model(fitted, output)
     print(f"Wrote {output}: {model}, fitted on {len(fitted.trained_on):,} days.")
 

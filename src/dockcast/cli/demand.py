@@ -63,9 +63,17 @@ def compare(
 
     with executor_at(cluster) as executor:
         scores = demand.compare(
-            table, names(models), split=split, seed=seed, settings=_settings(settings), search=search, executor=executor,
-            columns=pairs(columns, "--column"), country=country, date_order=date_order,
-        )  # fmt: skip
+            table,
+            names(models),
+            split=split,
+            seed=seed,
+            settings=_settings(settings),
+            search=search,
+            executor=executor,
+            columns=pairs(columns, "--column"),
+            country=country,
+            date_order=date_order,
+        )
     show(scores, output=output)
 
 

@@ -13,7 +13,10 @@ def _threads() -> int:
 
 
 def boost(features: np.ndarray, target: np.ndarray, rounds: int, settings: dict[str, Any], **data: Any) -> str:
-    """Train trees, the same on any number of cores, and return them as text. `data` may hold `init_score` and `weight`."""
+    """Train trees, the same on any number of cores, and return them as text.
+
+    `data` may hold `init_score` and `weight`.
+    """
     import lightgbm
 
     quiet = {"verbose": -1, "deterministic": True, "force_col_wise": True, "num_threads": _threads()}

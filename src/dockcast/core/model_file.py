@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from dockcast.core.atomic import replacing
 from dockcast.core.errors import DockcastError
@@ -68,7 +68,7 @@ def unpack(payload: bytes, classes: Sequence[type[T]], parts: Sequence[type], pa
         raise damaged(path) from error
     if not isinstance(model, tuple(classes)):
         raise damaged(path)
-    return model
+    return cast(T, model)
 
 
 def damaged(path: str | Path) -> DockcastError:

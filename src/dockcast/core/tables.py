@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -81,12 +82,13 @@ def _csv(pieces: Iterator[pl.DataFrame]) -> Iterator[str]:
 
 
 def _write_parquet(pieces: Iterator[pl.DataFrame], path: Path) -> None:
-    from itertools import chain
-
     from polars.io.plugins import register_io_source
 
     first = next(pieces)
-    register_io_source(lambda *_: chain([first], pieces), schema=first.schema).sink_parquet(path)
+    try:
+        register_io_source(lambda *_: chain([first], pieces), schema=first.schema).sink_parquet(path)
+    except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+        raise OSError(str(error).splitlines()[0]) from error
 
 
 def _workbook(table: pl.DataFrame, path: str | Path) -> bytes:

@@ -26,7 +26,10 @@ STAND_IN_RANGE = 2_000.0
 
 
 def day_labels(weather: pl.DataFrame, holidays: Sequence[object]) -> pl.DataFrame:
-    """Add `day_off` and `label`, a position in `CLASSES`, to daily weather. It is null where the weather cannot tell."""
+    """Add `day_off` and `label`, a position in `CLASSES`, to daily weather.
+
+    It is null where the weather cannot tell.
+    """
     rain, cloud = pl.col("precipitation"), pl.col("cloud_cover")
     sky = (
         pl.when(rain > 0)
@@ -82,13 +85,15 @@ class Days:
         rows = np.flatnonzero((self.labels >= 0) & ~np.isnan(self.temperatures).any(axis=1))
         if len(rows) < least:
             raise DockcastError(
-                f"Too few days: {len(rows)} are complete and have weather, and {least} are needed. Add more trips or weather."
+                f"Too few days: {len(rows)} are complete and have weather, and {least} are needed. "
+                "Add more trips or weather."
             )
         seen = np.bincount(self.labels[rows], minlength=len(CLASSES)).reshape(2, 3)
         totals = dict(zip((*WEATHERS, *DAY_TYPES), (*seen.sum(axis=0), *seen.sum(axis=1)), strict=True))
         if absent := [name for name, count in totals.items() if not count]:
             raise DockcastError(
-                f"None of the {len(rows)} days is {' or '.join(absent)}, so that class cannot be learnt. Add a longer period."
+                f"None of the {len(rows)} days is {' or '.join(absent)}, so that class cannot be learnt. "
+                "Add a longer period."
             )
         return rows
 

@@ -53,9 +53,8 @@ class GCNEncoder(nn.Module):
     def on_any_device(self, inputs: GraphInputs, days: np.ndarray, bits: Tensor, scale: float) -> Tensor:
         device, matrix = self.first.device, inputs.batch_matrix(days)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # PyTorch calls CSR tensors a beta
-            adjacency = torch.sparse_csr_tensor(
-                *map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data)), matrix.shape
-            ).to(device)
+            starts, columns, values = map(torch.from_numpy, (matrix.indptr, matrix.indices, matrix.data))
+            adjacency = torch.sparse_csr_tensor(starts, columns, values, matrix.shape).to(device)
         hidden = (torch.from_numpy(inputs.spread_features[days]).to(device) @ self.first + self.first_bias).relu()
         hidden = hidden * kept_units(bits.to(device)) * scale
         output = ((adjacency @ hidden.flatten(0, 1)).view_as(hidden) @ self.second + self.second_bias).relu()

@@ -1,4 +1,4 @@
-"""What the default classifier and the flat baselines see of a day: its trips and temperatures, against earlier days'."""
+"""What the default and the flat baselines see of a day: its trips and temperatures, against earlier days'."""
 
 import numpy as np
 import polars as pl
@@ -101,7 +101,7 @@ def temperature_features(days: Days) -> np.ndarray:
 
 
 def graph_features(graphs: DailyGraphs, zone: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Summaries of the whole graph, and each zone's surprises after one round of message passing along the day's trips."""
+    """Summaries of the whole graph, and each zone's surprises after passing them along the day's trips."""
     weights = likeness(graphs.by_hour[:, :, 0].astype(float))
     evenly = np.full_like(weights, 1 / MEMORY)
     parts = graphs.by_station[:, :, :PARTS]

@@ -14,10 +14,11 @@ from numba.extending import intrinsic
 
 WIDTH = 64
 BLOCK = 64  # rows that stay in the L1 cache while a weight gradient is summed
+primitive: Any = intrinsic  # callers do not pass the typing context, which a type checker cannot know
 kernel = njit(cache=True, nogil=True, fastmath=True)
 
 
-@intrinsic
+@primitive
 def _add_rows(
     typing: Any, out: Any, row: Any, table: Any, index: Any, at: Any, weights: Any, first: Any, step: Any, count: Any
 ) -> Any:

@@ -1,5 +1,6 @@
 """The network of Sato et al. (2023), and its training."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,12 +16,15 @@ from dockcast.days.kernels import WIDTH
 
 LEARNING_RATE = 1e-3
 WEIGHT_DECAY = 1e-4
+# PyTorch has one random state for a process, so threads of a worker take turns to train.
+_TRAINING = threading.RLock()
 
 
 class DayNetwork(nn.Module):
-    """Two graph layers; then, if it coarsens, relu(SᵀÃS SᵀZ W + SᵀZ V + b); a mean; the temperatures; two linear layers.
+    """Two graph layers; if it coarsens, relu(SᵀÃS SᵀZ W + SᵀZ V + b); a mean; the temperatures; two linear layers.
 
-    It returns the six classes' log probabilities. With `separate_heads` they are those of the weather plus those of the day type.
+    It returns the six classes' log probabilities. With `separate_heads` they are those of the weather plus those of the
+    day type.
     """
 
     def __init__(self, architecture: Architecture, features: int, separate_heads: bool = False) -> None:
@@ -63,14 +67,14 @@ def choose_device(name: str | None) -> torch.device:
 @contextmanager
 def repeatable(seed: int, *, one_thread: bool) -> Iterator[None]:
     """Seed PyTorch without disturbing the caller's state. Its idle threads spin, and would slow the kernels' own."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1 if one_thread else threads)
-    try:
-        with torch.random.fork_rng():
-            torch.manual_seed(seed)
+    with _TRAINING, torch.random.fork_rng():
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1 if one_thread else threads)
+        torch.manual_seed(seed)
+        try:
             yield
-    finally:
-        torch.set_num_threads(threads)
+        finally:
+            torch.set_num_threads(threads)
 
 
 def epochs_of_training(

@@ -64,7 +64,8 @@ class Predictions(Summary):
         )
         if unjudged := self.table["unusual"].null_count():
             blocks.append(
-                f"{unjudged:,} days that this model was trained on were not checked for that. The default model checks all."
+                f"{unjudged:,} days that this model was trained on were not checked for that. "
+                "The default model checks all."
             )
         return blocks
 

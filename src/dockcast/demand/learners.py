@@ -84,11 +84,8 @@ class Networks:
         from sklearn.neural_network import MLPRegressor
 
         amounts = features.drop("hour", "weekday").with_columns(level=additive.level(day))
-        model = cls(
-            additive,
-            *(np.nan_to_num(summary.to_numpy()[0].astype(float)) for summary in (amounts.mean(), amounts.std())),
-            [],
-        )
+        means, spreads = np.nan_to_num(np.vstack([amounts.mean(), amounts.std()]).astype(float))
+        model = cls(additive, means, spreads, [])
         inputs, start = model._inputs(features, day)
         target = (np.log1p(counts) - start).astype(np.float32)
         for member in range(members):

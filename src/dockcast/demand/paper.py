@@ -61,7 +61,8 @@ class PaperModel(DemandModel):
     """A learner fitted to log(1 + count) on the paper's features.
 
     `split_days` fits working days and days off apart. `hourly_frequencies` adds the mean demand of the hour within
-    each factor. `resample_weather` repeats rows of rare conditions. `pca` keeps that many components, or that share of variance.
+    each factor. `resample_weather` repeats rows of rare conditions. `pca` keeps that many components, or that share of
+    variance.
     """
 
     seed: int = 0
@@ -104,7 +105,8 @@ class PaperModel(DemandModel):
     def _learn(self, frame: pl.DataFrame) -> None:
         if missing := [name for name in self.targets if name not in frame.columns or frame[name].has_nulls()]:
             raise DockcastError(
-                f"This model needs {' and '.join(missing)} riders' counts for every hour. Name them with --column, or choose linear-combination."
+                f"This model needs {' and '.join(missing)} riders' counts for every hour. "
+                "Name them with --column, or choose linear-combination."
             )
         self._learn_design(frame)
         design, groups = self.design(frame).to_numpy(), self._groups(frame)
@@ -135,7 +137,7 @@ class PaperModel(DemandModel):
             for name in self.features_
             if name in (*FACTORS, *self.categories_)
         }
-        self.frequencies_ = {}
+        self.frequencies_: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         for name in ("working_day", "season", "weekday", "condition") if self.hourly_frequencies else ():
             if name in coded.columns:
                 keys, which = np.unique(coded[name] * 24 + coded["hour"], return_inverse=True)
@@ -165,7 +167,7 @@ class PaperModel(DemandModel):
         return self._candidates(frame)["working_day"].to_numpy().astype(int) * self.split_days
 
     def _resampled(self, frame: pl.DataFrame) -> np.ndarray:
-        """Every row, and extra draws that bring each condition up to a quarter of the commonest, or ten times its own."""
+        """Every row, and draws that bring each condition to a quarter of the commonest, at most tenfold."""
         random, kinds = (
             np.random.default_rng(self.seed),
             frame.with_row_index("row").group_by("condition").agg("row").sort("condition")["row"],

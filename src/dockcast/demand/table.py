@@ -75,7 +75,8 @@ class Hourly:
             self.refuse(self.frame.select(rows.fill_null(False)).to_series(), fault)
         if self.frame.height > 2 and self.frame["time"].dt.hour().n_unique() == 1:
             raise DockcastError(
-                f"{self.name} has one row a day, and these models need hours. If the hour has a column of its own, name it with --column hour=HEADER."
+                f"{self.name} has one row a day, and these models need hours. "
+                "If the hour has a column of its own, name it with --column hour=HEADER."
             )
         return _without_leaks(self.frame).sort("time", maintain_order=True)
 
@@ -131,6 +132,10 @@ def _from_cells(
     if table.rejects:
         line, reason = pl.concat(table.rejects).row(0)
         raise DockcastError(f"line {line} is broken ({reason}). Mend or remove it.")
+    # Units under the header and totals at the foot are not hours.
+    at_an_end = pl.int_range(block.height, eager=True).is_in([0, block.height - 1])
+    dated = column(block, roles, next(role for role in ("time", "date", "day") if role in roles))
+    block = block.filter(~at_an_end | cells.text(dated).str.contains(r"\d").fill_null(False))
     spelt, times = read_times(table, block, roles, options, {})
     time = _wall_clock(spelt, times.values, times.absolute)
     frame = pl.DataFrame(

@@ -58,7 +58,10 @@ def fit(
     search: bool = False,
     **reading: Any,
 ) -> DemandModel:
-    """Fit a model by name. `reading` takes `columns`, `country` and `date_order`; `search` runs the paper's search first."""
+    """Fit a model by name.
+
+    `reading` takes `columns`, `country` and `date_order`; `search` runs the paper's search first.
+    """
     check_settings([model], settings or {})
     hourly = _table(table, reading)
     frame = _enough(hourly.for_training(), hourly.name)

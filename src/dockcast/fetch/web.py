@@ -45,7 +45,10 @@ class Downloads:
         return self.cache.joinpath(*(re.sub(r"[^\w.,() -]|^\.", "_", part) for part in (folder, name)))
 
     def get(self, url: str, path: Path, query: Mapping[str, Any] | None = None, *, reuse: bool = False) -> Path:
-        """Download to `path`, unless it is there and `reuse` allows that. Messages never show a query, which may hold a key."""
+        """Download to `path`, unless it is there and `reuse` allows that.
+
+        Messages never show a query, which may hold a key.
+        """
         if reuse and path.is_file():
             return path
         shown, fault = url.split("?")[0], ""

@@ -45,7 +45,8 @@ class Rolling:
         instants = [micros(first + timedelta(day)) for day in range(days)]
         if instants[-1] >= last:
             raise DockcastError(
-                f"The city's data ends on {moment_at(last - 1, city.timezone):%Y-%m-%d}, before the last of {days} days "
+                f"The city's data ends on {moment_at(last - 1, city.timezone):%Y-%m-%d}, before the last of "
+                f"{days} days "
                 f"from {first:%Y-%m-%d}. Give an earlier --from, or fewer --days."
             )
         until = instants[-1] + (hours or 25) * HOUR
@@ -247,7 +248,10 @@ def backtest_city(
     table = pl.concat(scores).sort("direction", descending=True, maintain_order=True)
     if table.is_empty():
         raise DockcastError(f"The city has no data in the {days} days from {start}. `dockcast info` shows its gaps.")
-    headline = f"{days} days from {system[0]['time'][0]:%Y-%m-%d %H:%M}, fitted once on earlier data; {scored.sum():,} stations scored.\n{weather_note(pl.concat(weather))}"
+    headline = (
+        f"{days} days from {system[0]['time'][0]:%Y-%m-%d %H:%M}, fitted once on earlier data; "
+        f"{scored.sum():,} stations scored.\n{weather_note(pl.concat(weather))}"
+    )
     return Backtest(
         headline, pl.concat(forecasts), table, pl.concat(by_horizon), pl.concat(by_station), pl.concat(system)
     )

@@ -35,8 +35,17 @@ class Day:
     number: int
 
 
+def over_stations(values: np.ndarray) -> np.ndarray:
+    """Summed in double precision, so that a station that has yet to open does not even change the rounding."""
+    return values.sum(axis=-1, dtype=float).astype(np.float32)
+
+
 def _shrunk(seen: np.ndarray, due: np.ndarray, prior: float) -> np.ndarray:
     return (seen + prior) / (due + prior)
+
+
+def _ratio(tally: np.ndarray, prior: float) -> np.ndarray:
+    return _shrunk(tally[0], tally[1], prior)
 
 
 def _with_adjacent_hours(values: np.ndarray) -> np.ndarray:
@@ -107,15 +116,15 @@ class Habits:
         """A first guess at the day's shares, which add up to 1 at each hour."""
         share = (
             self.profile(day.kind)[:, day.clock]
-            * np.sqrt(_shrunk(*self._tally("weeks", day), 12))
+            * np.sqrt(_ratio(self._tally("weeks", day), 12))
             / (1 + self.silence / 30)
         )
         if events is not None:
-            everywhere = _shrunk(*self.at_events.sum(axis=-1, keepdims=True), 10)
+            everywhere = _ratio(over_stations(self.at_events)[..., None], 10)
             share = np.where(
                 events, share * everywhere * _shrunk(self.at_events[0], self.at_events[1] * everywhere, 10), share
             )
-        return share / np.maximum(share.sum(axis=-1, keepdims=True), 1e-12)
+        return share / np.maximum(over_stations(share)[..., None], 1e-12)
 
     def signals(self, day: Day, totals: np.ndarray) -> list[np.ndarray]:
         """What may correct the first guess. Each broadcasts to direction by hour by station."""
@@ -123,7 +132,7 @@ class Habits:
             name: self._tally(name, day)[:, :, day.clock if "hour" in by else slice(None)]
             for name, (by, _, _) in TALLIES.items()
         }
-        ratios = {name: _shrunk(*tally, TALLIES[name][2]) for name, tally in tallies.items()}
+        ratios = {name: _ratio(tally, TALLIES[name][2]) for name, tally in tallies.items()}
         hourly = {
             name: _with_adjacent_hours(self._tally(name, day))[:, :, day.clock]
             for name in ("recent hour", "weekday hour")
@@ -136,9 +145,9 @@ class Habits:
         busyness = self.busyness(day, totals)[..., None]
         return [
             *ratios.values(),
-            *(_shrunk(*tally, 10) for tally in hourly.values()),
-            _shrunk(*self.around(hourly["weekday hour"]), 20),
-            _shrunk(*self.around(tallies["days"]), 20),
+            *(_ratio(tally, 10) for tally in hourly.values()),
+            _ratio(self.around(hourly["weekday hour"]), 20),
+            _ratio(self.around(tallies["days"]), 20),
             ratios["yesterday"][::-1] / ratios["yesterday"],  # bikes that came yesterday can leave today
             busyness,
             busyness * moved / (spread + 10),
@@ -162,7 +171,7 @@ class Habits:
         """
         active = counts.sum(axis=(0, 1)) > 0
         guess = self.shares(day, events)
-        reachable = np.where(self.started.any(), (guess * usable).sum(axis=-1), 1)
+        reachable = np.where(self.started.any(), over_stations(guess * usable), 1)
         totals = (counts * self.public).sum(axis=-1) / np.maximum(reachable, 0.25)
         exposure = totals[..., None] * usable
         first_day = active & ~self.started

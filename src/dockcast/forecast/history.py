@@ -58,7 +58,8 @@ class History:
         panel = self.panel
         if (days := int(panel.observed.sum()) // 24 if len(panel.hours) else 0) < MIN_DAYS:
             raise DockcastError(
-                f"Too little history: there are {days} complete days before the forecast starts, and {MIN_DAYS} are needed. "
+                f"Too little history: there are {days} complete days before the forecast starts, and {MIN_DAYS} "
+                "are needed. "
                 "Add earlier trips, or give a later --from."
             )
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from dockcast.core.boosting import boost, boosted
 from dockcast.forecast.distribution import fit_excess
-from dockcast.forecast.habits import Day, Habits
+from dockcast.forecast.habits import Day, Habits, over_stations
 from dockcast.forecast.history import History
 from dockcast.forecast.system import SystemModel
 
@@ -113,7 +113,7 @@ class StationForecaster:
             cells = (np.arange(2)[:, None, None], np.arange(len(part))[:, None], live)
             features = _features(habits, day, totals[:, part], shares, cells)
             shares[..., live] *= np.exp(boosted(self.trees, features)).reshape(2, len(part), -1)
-            mean[:, part] = totals[:, part, None] * shares / shares.sum(axis=-1, keepdims=True)
+            mean[:, part] = totals[:, part, None] * shares / over_stations(shares)[..., None]
             excess[:, part] = np.tensordot(
                 self.excess, _spread_terms(mean[:, part], habits.evidence(day), day.number - habits.last_day), 1
             )
@@ -135,13 +135,17 @@ class StationForecaster:
         return totals
 
     def _sample(self, history: History, day: Day, size: int, random: np.random.Generator) -> tuple[np.ndarray, ...]:
-        """Training rows for a day, from the habits as they stand before it. Trees learn shares, so totals are the true ones."""
+        """Training rows for a day, from the habits as they stand before it.
+
+        Trees learn shares, so totals are the true ones.
+        """
         counts, usable = recorded(history, day, history.panel.observed)
         shares = self.habits.shares(day, history.events_at(day.hours))
-        totals = (counts * self.habits.started).sum(axis=-1) / np.maximum((shares * usable).sum(axis=-1), 0.25)
+        totals = (counts * self.habits.started).sum(axis=-1) / np.maximum(over_stations(shares * usable), 0.25)
         due = (shares * usable * totals[..., None]).ravel()
         # Busy cells say more, so they are drawn more often.
-        chosen = np.flatnonzero(random.random(len(due)) * np.sqrt(due).sum() < size * np.sqrt(due))
+        live = np.flatnonzero(due)
+        chosen = live[random.random(len(live)) * np.sqrt(due[live]).sum() < size * np.sqrt(due[live])]
         cells = np.unravel_index(chosen, counts.shape)
         return (
             _features(self.habits, day, totals, shares, cells),

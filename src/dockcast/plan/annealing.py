@@ -163,10 +163,23 @@ def _swap_tails(
 
 @kernel
 def anneal(
-    routes: np.ndarray, sizes: np.ndarray, gains: np.ndarray, stock: np.ndarray, minutes: np.ndarray, nearby: np.ndarray,
-    wanted: np.ndarray, limits: np.ndarray, heat: float, price: float, steps: int, seed: int,
-) -> float:  # fmt: skip
-    """Improve `routes` and `sizes` in place at one temperature, and return their merit. The last row of `minutes` is the depot's."""
+    routes: np.ndarray,
+    sizes: np.ndarray,
+    gains: np.ndarray,
+    stock: np.ndarray,
+    minutes: np.ndarray,
+    nearby: np.ndarray,
+    wanted: np.ndarray,
+    limits: np.ndarray,
+    heat: float,
+    price: float,
+    steps: int,
+    seed: int,
+) -> float:
+    """Improve `routes` and `sizes` in place at one temperature, and return their merit.
+
+    The last row of `minutes` is the depot's.
+    """
     np.random.seed(seed)
     vans, visited, merits = len(sizes), np.zeros(len(stock), np.bool_), np.zeros(len(sizes))
     for van in range(vans):

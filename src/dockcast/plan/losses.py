@@ -25,7 +25,8 @@ def expected_lost_trips(
     taken, left, docks = (np.asarray(values, float) for values in (pickups, returns, capacity))
     if taken.shape != left.shape or taken.ndim not in (1, 2) or docks.shape not in ((), taken.shape[:-1]):
         raise DockcastError(
-            f"Rates of shapes {taken.shape} and {left.shape} do not fit a capacity of shape {docks.shape}. Give each by station and hour."
+            f"Rates of shapes {taken.shape} and {left.shape} do not fit a capacity of shape {docks.shape}. "
+            "Give each by station and hour."
         )
     if (
         not all(((values >= 0) & (values <= MAX_RATE)).all() for values in (taken, left, docks))

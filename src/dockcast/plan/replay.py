@@ -15,7 +15,7 @@ from dockcast.forecast.baselines import HourOfWeekMean
 from dockcast.forecast.predict import Moment, day_hours, weather_note, weather_sources
 from dockcast.plan.losses import replayed_losses
 from dockcast.plan.policy import Costs, loss_curves
-from dockcast.plan.routes import Vans, van_routes
+from dockcast.plan.routes import Vans, stock_after, van_routes
 from dockcast.plan.targets import at, best_stock
 from dockcast.plan.tonight import require_capacities, with_capacity
 
@@ -91,10 +91,8 @@ def _one_day(
         placed, stocks["vans"] = np.flatnonzero(places["latitude"].is_not_null()), half.copy()
         if not len(placed):
             raise DockcastError("Routes need the stations' positions. Add a table with their latitude and longitude.")
-        for order, left in van_routes(
-            curves[placed], half[placed], vans.minutes(places[placed]), vans, seed, ROUTING_EFFORT
-        ):
-            stocks["vans"][placed[order]] += left
+        routes = van_routes(curves[placed], half[placed], vans.minutes(places[placed]), vans, seed, ROUTING_EFFORT)
+        stocks["vans"][placed] = stock_after(routes, half[placed])
     rows = [
         (past.times(hours)[0].date(), policy, *map(int, at(lost, stock).sum(axis=1)), int(actual[0].sum()))
         for policy, stock in stocks.items()

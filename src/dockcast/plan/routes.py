@@ -24,6 +24,8 @@ TEMPERATURES = 60
 STEPS_FOR_A_STOP = 80_000
 MAX_STEPS = 60_000_000
 RUNS = 2
+HEAT = (0.35, 0.004)  # first and last, as shares of what a typical stop saves
+TIME_PRICE = 0.15
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,8 @@ class Vans:
             _fill_given(minutes, [*stations["station"], DEPOT], plain_table(self.travel_times))
         if minutes[-1, :-1].min() * 2 > self.shift_hours * 60 and self.depot:
             raise DockcastError(
-                f"No station can be reached from the depot at {self.depot} within a shift. Give --depot as LATITUDE,LONGITUDE."
+                f"No station can be reached from the depot at {self.depot} within a shift. "
+                "Give --depot as LATITUDE,LONGITUDE."
             )
         return minutes
 
@@ -89,7 +92,8 @@ def _fill_given(minutes: np.ndarray, ids: list[str], table: pl.DataFrame) -> Non
     np.fill_diagonal(minutes, 0)
     if len(missing := np.argwhere(~known[:-1, :-1])):
         raise DockcastError(
-            f"The travel times lack {some((f'{ids[a]} to {ids[b]}' for a, b in missing), len(missing))}. Give from, to and minutes for every pair."
+            f"The travel times lack {some((f'{ids[a]} to {ids[b]}' for a, b in missing), len(missing))}. "
+            "Give from, to and minutes for every pair."
         )
 
 
@@ -99,18 +103,40 @@ Route = tuple[np.ndarray, np.ndarray]  # its stations, and the bikes left at eac
 def van_routes(
     curves: np.ndarray, stock: np.ndarray, minutes: np.ndarray, vans: Vans, seed: int = 0, effort: float = 1.0
 ) -> list[Route]:
-    """Routes over stations with these loss curves and bikes. No station is visited twice."""
+    """Routes over stations with these loss curves and bikes."""
     if len(stock) < 2:
         return []
-    gains = at(curves, stock)[:, None] - curves - WORTH_MOVING * np.abs(np.arange(curves.shape[1]) - stock[:, None])
+    station, before, gains = _visits(curves, stock, vans.capacity)
+    minutes = minutes[np.ix_(*[np.append(station, -1)] * 2)]
     with threads() as pool:
         searches = pool.map(
-            partial(_search, np.nan_to_num(gains, nan=-np.inf), stock, minutes, vans, effort),
-            range(seed * RUNS, (seed + 1) * RUNS),
+            partial(_search, gains, before, minutes, vans, effort), range(seed * RUNS, (seed + 1) * RUNS)
         )
     _, orders = max(searches, key=lambda search: search[0])
-    loaded = (_load(order, gains, stock, minutes, vans) for order in orders)
-    return [route for route in loaded if len(route[0])]
+    loaded = (_load(order, gains, before, minutes, vans) for order in orders)
+    return [(station[order], left) for order, left in loaded if len(order)]
+
+
+def _visits(curves: np.ndarray, stock: np.ndarray, room: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The visits on offer: their stations, the stock that each starts from, and the gain for each stock that it leaves.
+
+    A station that needs more than a vanload has a further visit for each. Those go one way only, and each has its own
+    stretch of the docks, so the stock stays within bounds in whatever order they are made.
+    """
+    needed = best_stock(curves, stock, cost_of_moving=WORTH_MOVING) - stock
+    loads = np.maximum(-(-np.abs(needed) // room), 1)
+    station = np.repeat(np.arange(len(stock)), loads)
+    earlier = np.arange(len(station)) - np.repeat(loads.cumsum() - loads, loads)
+    way = np.sign(needed[station])
+    before = stock[station] + way * earlier * room
+    change = np.arange(curves.shape[1]) - before[:, None]
+    gains = at(curves[station], before)[:, None] - curves[station] - WORTH_MOVING * np.abs(change)
+    allowed = (np.abs(change) <= room) & ((earlier == 0)[:, None] | (change * way[:, None] >= 0)) & ~np.isnan(gains)
+    return station, before, np.where(allowed, gains, -np.inf)
+
+
+def stock_after(routes: Sequence[Route], stock: np.ndarray) -> np.ndarray:
+    return stock + sum(np.bincount(order, left, len(stock)).astype(int) for order, left in routes)
 
 
 def _search(
@@ -119,13 +145,13 @@ def _search(
     shift, count = vans.shift_hours * 60, len(stock)
     longest = int(min(count, shift / max(vans.stop_minutes + vans.bike_seconds / 60, 1))) + 2
     nearby = np.argsort(minutes[:-1, :-1] + np.diag(np.full(count, np.inf)), axis=1)[:, : min(NEARBY, count - 1)].copy()
-    wanted = best_stock(np.where(np.isfinite(gains), -gains, np.nan), stock) - stock
+    wanted = gains.argmax(axis=1) - stock
     routes, sizes = np.zeros((vans.count, 2, longest), np.int64), np.zeros(vans.count, np.int64)
     limits = np.array([vans.capacity, shift, vans.stop_minutes, vans.bike_seconds / 60], float)
     stops = min(count, vans.count * longest // 3 + 1)
     typical = float(np.sort(gains.max(axis=1))[-stops:].mean()) + 1e-9  # what a stop worth making saves
     steps, merit = int(effort * min(stops * STEPS_FOR_A_STOP, MAX_STEPS)) // TEMPERATURES + 1, 0.0
-    for round_, heat in enumerate(typical * np.geomspace(0.35, 0.004, TEMPERATURES)):
+    for round_, heat in enumerate(typical * np.geomspace(*HEAT, TEMPERATURES)):
         # While hot, time has a price, so that routes tighten instead of just filling the shift.
         merit = anneal(
             routes,
@@ -137,7 +163,7 @@ def _search(
             wanted,
             limits,
             heat,
-            0.15 * heat,
+            TIME_PRICE * heat,
             steps,
             (seed * TEMPERATURES + round_) % 2**31,
         )
@@ -150,19 +176,18 @@ def _load(order: np.ndarray, gains: np.ndarray, stock: np.ndarray, minutes: np.n
 
     while len(order) > 1:
         solver = pywraplp.Solver.CreateSolver("SCIP")
-        left = [
-            solver.IntVar(-int(stock[station]), int(np.isfinite(gains[station]).sum() - 1 - stock[station]), "")
-            for station in order
-        ]
-        handled, saved = ([solver.NumVar(-solver.infinity(), solver.infinity(), "") for _ in order] for _ in range(2))
+        possible = [np.flatnonzero(np.isfinite(gains[visit])) - stock[visit] for visit in order]
+        left = [solver.IntVar(int(changes[0]), int(changes[-1]), "") for changes in possible]
+        handled, saved = ([solver.NumVar(-solver.infinity(), 1e7, "") for _ in order] for _ in range(2))
         for stop, station in enumerate(order):
             solver.Add(handled[stop] >= left[stop])
             solver.Add(handled[stop] >= -left[stop])
             solver.Add(sum(left[: stop + 1]) <= 0)
             solver.Add(sum(left[: stop + 1]) >= (-vans.capacity if stop < len(order) - 1 else 0))
             curve = gains[station][np.isfinite(gains[station])]
-            for bikes, slope in enumerate(np.diff(curve)):  # a concave gain lies under each of its segments
-                solver.Add(saved[stop] <= curve[bikes] + slope * (left[stop] + int(stock[station]) - bikes))
+            # A concave gain lies under each of its segments.
+            for change, gain, slope in zip(possible[stop], curve, np.diff(curve), strict=False):
+                solver.Add(saved[stop] <= gain + slope * (left[stop] - int(change)))
         spare = vans.shift_hours * 60 - _legs(order, minutes).sum() - vans.stop_minutes * len(order)
         solver.Add(sum(handled) <= (int(spare * 60 / vans.bike_seconds + 1e-9) if vans.bike_seconds else 1e6))
         solver.Maximize(sum(saved))
@@ -190,7 +215,7 @@ def stop_list(
 ) -> pl.DataFrame:
     """A row for each stop. `load` is what the van carries on leaving, and minutes count from the start of the shift."""
     nothing = np.zeros(0, int)
-    tables = []
+    tables, stock = [], stock.copy()
     for van, (order, left) in enumerate(routes or [(nothing, nothing)], start=1):
         handling = vans.stop_minutes + np.abs(left) * vans.bike_seconds / 60
         leaving = np.cumsum(_legs(order, minutes)[:-1] + handling)
@@ -202,7 +227,10 @@ def stop_list(
             latitude="latitude",
             longitude="longitude",
         )
-        saved = curves[order, stock[order]] - curves[order, stock[order] + left]
+        saved = np.zeros(len(order))
+        for stop, (station, bikes) in enumerate(zip(order, left, strict=True)):
+            saved[stop] = curves[station, stock[station]] - curves[station, stock[station] + bikes]
+            stock[station] += bikes
         tables.append(
             where.with_columns(
                 move=left,

@@ -26,7 +26,10 @@ def current_stock(city: Snapshot, status: Any, origin: int) -> tuple[pl.DataFram
             for rows in city.rows("status", (origin - FRESH_FOR, origin + 1))
         ]
         if not any(map(len, recent)):
-            stale = f"The city has no status from the {FRESH_FOR // HOUR} hours before the plan starts, so its status was not used."
+            stale = (
+                f"The city has no status from the {FRESH_FOR // HOUR} hours before the plan starts, so its status "
+                "was not used."
+            )
             return None, [stale] if city.catalog.of_kind("status") else []
         rows = pl.concat(recent)
     else:
@@ -42,7 +45,8 @@ def current_stock(city: Snapshot, status: Any, origin: int) -> tuple[pl.DataFram
         if abs(origin - newest) > FRESH_FOR:
             side = "before" if newest < origin else "after"
             notes.append(
-                f"The status is stale: it is from {moment_at(newest, city.timezone):%Y-%m-%d %H:%M}, {abs(origin - newest) // HOUR:,} hours {side} the plan starts."
+                f"The status is stale: it is from {moment_at(newest, city.timezone):%Y-%m-%d %H:%M}, "
+                f"{abs(origin - newest) // HOUR:,} hours {side} the plan starts."
             )
         if (silent := rows.filter(pl.coalesce("reported", "time") < newest - DAY)).height:
             notes.append(
@@ -61,7 +65,8 @@ def _given(city: Snapshot, status: Any, notes: list[str]) -> pl.DataFrame:
     assert reading.places is not None
     if result.rejects.height:
         notes.append(
-            f"Rows of the status that could not be read: {some(f'line {line} ({why})' for line, why in result.rejects.rows())}."
+            "Rows of the status that could not be read: "
+            f"{some(f'line {line} ({why})' for line, why in result.rejects.rows())}."
         )
     numbers = city.stations.select("station").with_row_index("number")
     places = city.table("places").join(numbers, "station", maintain_order="left").sort("service", maintain_order=True)
@@ -76,7 +81,8 @@ def _given(city: Snapshot, status: Any, notes: list[str]) -> pl.DataFrame:
     )
     if not found["station"].count():
         raise DockcastError(
-            f"None of the status's stations ({some(found['id'])}) is in the city. Add the feed's station_information.json to it first."
+            f"None of the status's stations ({some(found['id'])}) is in the city. "
+            "Add the feed's station_information.json to it first."
         )
     if (unknown := found.filter(pl.col("station").is_null())).height:
         notes.append(f"Unknown station ids in the status, left out: {some(unknown['id'])}.")

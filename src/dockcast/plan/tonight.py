@@ -50,7 +50,8 @@ class Plan(Summary):
 def require_capacities(city: Snapshot) -> None:
     if not city.stations["capacity"].count():
         raise DockcastError(
-            "No station has a known capacity, which a plan needs. Add a station table with a column `capacity`, or a GBFS feed."
+            "No station has a known capacity, which a plan needs. "
+            "Add a station table with a column `capacity`, or a GBFS feed."
         )
 
 
@@ -60,7 +61,8 @@ def with_capacity(stations: pl.DataFrame, wanted: np.ndarray, notes: list[str]) 
     known = stations["capacity"].is_not_null().to_numpy()
     if (wanted & ~known).any():
         notes.append(
-            f"Left out, as their capacity is unknown or impossible: {some(stations['station'].filter(wanted & ~known), limit=200)}."
+            "Left out, as their capacity is unknown or impossible: "
+            f"{some(stations['station'].filter(wanted & ~known), limit=200)}."
         )
     if not (wanted & known).any():
         raise DockcastError(
@@ -139,7 +141,10 @@ def _with_stock(stations: pl.DataFrame, stock: pl.DataFrame, notes: list[str]) -
 
 
 def _headline(table: pl.DataFrame, forecast: CityForecast, fleet: int | None) -> str:
-    start = f"Plan for {table.height:,} stations, for {len(forecast.hours)} hours from {forecast.history.times(forecast.hours)[0]:%Y-%m-%d %H:%M}."
+    start = (
+        f"Plan for {table.height:,} stations, for {len(forecast.hours)} hours from "
+        f"{forecast.history.times(forecast.hours)[0]:%Y-%m-%d %H:%M}."
+    )
     if not table["bikes"].count():
         limit = "" if fleet is not None else " --fleet limits the targets to the bikes that you have."
         return f"{start} The targets take {table['target'].sum():,} bikes.\n--status gives the moves.{limit}"
@@ -164,5 +169,8 @@ def _add_routes(
     minutes = vans.minutes(stations)
     routes = van_routes(curves, bikes, minutes, vans, seed)
     plan.stops, plan.depot = stop_list(routes, stations, curves, bikes, minutes, vans), vans.depot_among(stations)
-    summary = f"{len(routes)} van{'s' * (len(routes) > 1)} can move {plan.stops['move'].clip(0).sum():,} bikes in {plan.stops.height:,} stops, and save about {plan.stops['lost_trips_saved'].sum():,.0f}."
+    summary = (
+        f"{len(routes)} van{'s' * (len(routes) > 1)} can move {plan.stops['move'].clip(0).sum():,} bikes in "
+        f"{plan.stops.height:,} stops, and save about {plan.stops['lost_trips_saved'].sum():,.0f}."
+    )
     plan.headline += f" {summary}" if routes else " No van trip is worth making."

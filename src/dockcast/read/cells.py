@@ -1,38 +1,68 @@
 """Text, numbers and flags, as people and spreadsheets write them."""
 
+import re
+import unicodedata
+
 import polars as pl
 
 from dockcast.core.tables import FORMULA
 
 MISSING = ["", "null", "na", "n/a", "nan", "none", "\\n", "#n/a", "-", "--", "<na>", "nat"]
+NOT_A_PLAIN_ID = r"[^0-9A-Za-z]|^[A-Za-z]{0,4}$"
 TRUE = ["1", "1.0", "true", "t", "yes", "y"]
 FALSE = ["0", "0.0", "false", "f", "no", "n"]
 
 
 def text(cells: pl.Series) -> pl.Series:
     """Trimmed text with ordinary spaces. Words that mean "missing" become null."""
-    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration, pl.Object):
-        return pl.Series(cells.name, [None] * len(cells), pl.String)
-    tidy = (
-        cells.cast(pl.String).str.normalize("NFC").str.replace_all(r"[\s\x00]+", " ").str.strip_chars(" \u200b\ufeff")
-    )
-    tidy = tidy.str.replace(f"^'{FORMULA}", "$1")
+    if not cells.count() or cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration, pl.Object):
+        return pl.Series(cells.name, dtype=pl.String).extend_constant(None, len(cells))
+    tidy = cells.cast(pl.String)
+    if cells.dtype.is_integer():
+        return tidy
+    tidy = tidy.str.normalize("NFC").str.replace_all(r"[\s\x00]+", " ").str.strip_chars(" \u200b\ufeff")
     return tidy.set(tidy.str.to_lowercase().is_in(MISSING).fill_null(True), None)
 
 
+def words(cells: pl.Series) -> pl.Series:
+    """Text to be matched against known words."""
+    return text(cells).str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+
+
+def without_formula_guard(table: pl.DataFrame) -> pl.DataFrame:
+    """Undo the quote that keeps a spreadsheet from running a CSV's text."""
+    guarded = [column for column in table if column.dtype == pl.String and column.str.starts_with("'").any()]
+    return table.with_columns(column.str.replace(f"^'{FORMULA}", "$1") for column in guarded) if guarded else table
+
+
 def identifier(cells: pl.Series) -> pl.Series:
-    """Ids are text, but a trip through floating point or a decimal comma does not make a new one."""
-    return text(cells).str.replace(r"^(\d+),(\d+)$", "$1.$2").str.replace(r"^(\d+)\.0$", "$1")
+    """Ids are text, but a spreadsheet's way of writing a number does not make a new one.
+
+    >>> identifier(pl.Series(["007", "12.0", "5379,10", "150,414,630", "1.50414630E+08", "1.5E+08"])).to_list()
+    ['007', '12', '5379.10', '150414630', '150414630', '1.5E+08']
+    """
+    if cells.dtype == pl.String and not cells.str.contains(NOT_A_PLAIN_ID).any():
+        return cells
+    ids = text(cells)
+    odd = ids.filter(ids.str.contains(r"^\d[\d.,E+ ]*$") & ids.str.contains("[^0-9]")).unique()
+    return ids.replace(odd, [_as_plain_number(value) for value in odd]) if len(odd) else ids
+
+
+def _as_plain_number(spelt: str) -> str:
+    spelt = unicodedata.normalize("NFKC", spelt)
+    if re.fullmatch(r"[1-9]\d{0,2}([., ]\d{3})+", spelt):
+        return re.sub(r"\D", "", spelt)
+    if (power := re.fullmatch(r"(\d)[.,](\d+)E\+(\d\d)", spelt)) and len(power[2]) >= int(power[3]):
+        return (power[1] + power[2])[: int(power[3]) + 1]
+    return re.sub(r"^(\d+)\.0$", r"\1", spelt.replace(",", "."))
 
 
 def many_identifiers(cells: pl.Series) -> pl.Series:
-    """`identifier` for a column with an id on every row, where nearly all are plain letters and digits."""
-    if cells.dtype != pl.String:
-        return identifier(cells)
-    odd = cells.cast(pl.UInt64, strict=False).is_null() & cells.is_not_null()
-    if odd.any():
-        odd = (odd & ~cells.str.contains(r"^[0-9A-Za-z]{5,}$")).fill_null(False)
-    return cells.clone().scatter(odd.arg_true(), identifier(cells.filter(odd))) if odd.any() else cells
+    """`identifier` for trips and bikes. An id that a spreadsheet has rounded tells nothing apart, and becomes null."""
+    if cells.dtype == pl.String and cells.cast(pl.UInt64, strict=False).null_count() == cells.null_count():
+        return cells
+    ids = identifier(cells)
+    return ids if ids is cells else ids.set(ids.str.contains(r"^\d([.,]\d+)?E\+\d+$").fill_null(False), None)
 
 
 def numbers(cells: pl.Series, *, whole: bool = False) -> pl.Series:
@@ -79,4 +109,4 @@ def unreadable(cells: pl.Series, values: pl.Series) -> pl.Series:
 
 def flags(cells: pl.Series) -> pl.Series:
     meanings = dict.fromkeys(TRUE, True) | dict.fromkeys(FALSE, False)
-    return text(cells).str.to_lowercase().replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+    return words(cells).replace_strict(meanings, default=None, return_dtype=pl.Boolean)

@@ -51,8 +51,6 @@ def find_header(rows: Sequence[Sequence[str]], score: HeaderScore) -> tuple[int,
 
 
 def open_delimited(first: bytes, rest: Iterator[bytes], score: HeaderScore) -> RawTable:
-    if b"\n" not in first[:MAX_LINE_BYTES]:  # old Macs end lines with a bare carriage return
-        first, rest = first.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in rest)
     lines = [line.decode(errors="replace") for line in islice(io.BytesIO(first), HEADER_LINES)]
     if len(lines[0]) > MAX_LINE_BYTES:
         raise SkippedFileError(f"its first line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
@@ -61,7 +59,7 @@ def open_delimited(first: bytes, rest: Iterator[bytes], score: HeaderScore) -> R
         ((find_header(rows, score), separator) for separator, rows in tried.items()), key=lambda found: found[0][:2]
     )
     rows = tried[separator]
-    table = RawTable([cell.strip() for cell in rows[position]], [], preamble=rows[:position])
+    table = RawTable([cell.strip() for cell in rows[position]], [], preamble=rows[:position], is_delimited=True)
     if not any(table.header):
         raise SkippedFileError("it is empty")
     table.blocks = _blocks(table, chain([first], rest), separator, position + 1)

@@ -34,6 +34,8 @@ def _open(stream: io.BufferedReader, score: HeaderScore) -> RawTable:
         return _workbook(stream.read(), score)
     blocks = utf8_blocks(stream)
     first = next(blocks, b"")
+    if b"\n" not in first[: 1 << 20]:  # old Macs end lines with a bare carriage return
+        first, blocks = first.replace(b"\r", b"\n"), (block.replace(b"\r", b"\n") for block in blocks)
     start = first[:4096].lstrip()
     if not start and not first.strip():
         raise SkippedFileError("it is empty")

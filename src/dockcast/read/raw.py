@@ -39,6 +39,7 @@ class RawTable:
     blocks: Iterable[pl.DataFrame]
     preamble: list[list[str]] = field(default_factory=list)
     rejects: list[pl.DataFrame] = field(default_factory=list)
+    is_delimited: bool = False
     stamp: int = 0  # when a feed says that it was made
 
     @classmethod

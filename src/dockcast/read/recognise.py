@@ -11,6 +11,7 @@ import polars as pl
 from dockcast.core.clock import SECOND
 from dockcast.core.errors import DockcastError, some
 from dockcast.read import calendars, counts, stations, trips, weather
+from dockcast.read.cells import without_formula_guard
 from dockcast.read.columns import Named, Roles, count_known, match_roles, squash
 from dockcast.read.files import FileRef
 from dockcast.read.formats import open_table
@@ -54,6 +55,9 @@ def read_file(file: FileRef, options: ReadOptions, *, as_status: bool = False) -
         rejects = pl.concat([REJECTS.to_frame(), *table.rejects]).sort("line")
         if reading.rows.is_empty() and rejects.height:
             raise DockcastError(f"no row of it could be read. Line {rejects['line'][0]}: {rejects['reason'][0]}.")
+    if table.is_delimited:
+        reading.rows = without_formula_guard(reading.rows)
+        reading.places = None if reading.places is None else without_formula_guard(reading.places)
     reading.guesses["columns"] = ", ".join(f"{role}={table.header[position]}" for role, position in roles.items())
     if reading.kind == "weather":
         # Weather for a time after the file was saved can only be a forecast.

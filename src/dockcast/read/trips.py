@@ -146,9 +146,11 @@ class _TripReader:
         return cells.numbers(column(block, self.roles, role)).replace(0.0, None).alias(role)
 
     def _riders(self, block: pl.DataFrame) -> pl.Series:
+        if "rider" not in self.roles:
+            return pl.Series(dtype=RIDERS).extend_constant(None, block.height)
         spelt = column(block, self.roles, "rider")
         distinct = spelt.drop_nulls().unique()
-        words = [(word or "").lower() for word in cells.text(distinct)]
+        words = cells.words(distinct).fill_null("")
         kinds = [
             "casual" if re.search(CASUAL, w) else "registered" if re.search(REGISTERED, w) else None for w in words
         ]
@@ -156,8 +158,10 @@ class _TripReader:
 
     def _bike_types(self, block: pl.DataFrame) -> pl.Series:
         spelt = column(block, self.roles, "bike_type")
+        if not spelt.count():
+            return cells.text(spelt)
         distinct = spelt.drop_nulls().unique()
-        kinds = cells.text(distinct).str.to_lowercase().replace({"true": "electric", "false": "classic"})
+        kinds = cells.words(distinct).replace({"true": "electric", "false": "classic"})
         return spelt.replace_strict(distinct, kinds, default=None, return_dtype=pl.String)
 
 

@@ -79,7 +79,7 @@ def unit_in_cells(spelt: pl.Series, quantity: str) -> str | None:
 
 def temperature_unit(values: np.ndarray, days: int, *, celsius_expected: bool) -> str | None:
     """The only unit in which these temperatures are plausible, if there is just one."""
-    low, typical, high = np.quantile(values, [0.02, 0.5, 0.98])
+    low, typical, high = np.quantile(values, [0.02, 0.5, 0.98], method="nearest")
     if low > 200 and high < 330:
         return "K"
     if high > 130:

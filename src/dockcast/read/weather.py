@@ -55,7 +55,7 @@ def layout_of(header: list[str]) -> Layout:
 
 def conditions(spelt: pl.Series, codes: str) -> pl.Series:
     """One of `CONDITIONS` from words or from a publisher's codes."""
-    words = cells.identifier(spelt)
+    words = cells.identifier(spelt).str.normalize("NFKC")
     by_code = {str(code): name for name, numbers in _data()["codes"][codes].items() for code in numbers}
     by_word = [pl.when(words.str.contains(pattern)).then(pl.lit(name)) for name, pattern in _data()["words"].items()]
     return pl.select(
@@ -93,7 +93,7 @@ def read_weather(table: RawTable, roles: Roles, options: ReadOptions) -> Reading
         spelt_time=spelt,
         report=cells.text(column(block, roles, "report_type")).str.to_uppercase(),
     )
-    measures, checks = _measures(table, block, roles, options, layout, (stamps // DAY).n_unique(), reading.guesses)
+    measures, checks = _measures(table, block, roles, options, layout, times.values, reading.guesses)
     rows = table.set_aside(
         rows.hstack(measures), (pl.col("time").is_null(), quoting("unreadable time", "spelt_time")), *checks
     )
@@ -122,22 +122,27 @@ def _measures(
     roles: Roles,
     options: ReadOptions,
     layout: Layout,
-    days: int,
+    times: pl.Series,
     guesses: dict[str, str],
 ) -> tuple[pl.DataFrame, list[tuple[pl.Expr, pl.Expr]]]:
     spelt = {role: column(block, roles, role) for role in MEASURES}
     values = {role: _numbers(cells_, role, layout) for role, cells_ in spelt.items()}
+    # A row of totals must not sway the guess at a unit.
+    dated, days = (
+        {role: series.filter(times.is_not_null()) for role, series in values.items()},
+        (times // DAY).n_unique(),
+    )
     columns, checks = [], []
     for role in MEASURES:
         quantity, result = units.quantity_of(role), values[role].replace(NO_VALUE, None)
-        if result.count():
+        if dated[role].replace(NO_VALUE, None).count():
             header = table.header[roles[role]]
             given = options.units.get(role) or options.units.get(quantity)
             unit = (
                 (given and units.given_unit(given, quantity))
                 or units.unit_in_cells(spelt[role], quantity)
                 or units.unit_in(header, quantity)
-                or _implied_unit(role, header, values, layout, days, guesses)
+                or _implied_unit(role, header, dated, layout, days, guesses)
             )
             if not unit:
                 raise DockcastError(
@@ -204,7 +209,7 @@ def _one_report_an_hour(rows: pl.DataFrame) -> pl.DataFrame:
         .with_columns(precipitation=pl.when(routine).then("precipitation"))
         .sort(routine, "time")
         .with_columns(
-            time=(pl.col("time") - HOUR // 2) // HOUR * HOUR
+            time=(pl.col("time") - routine.cast(int).fill_null(0) * (HOUR // 2)) // HOUR * HOUR
         )  # the hour that most of its past 60 minutes lie in
         .unique("time", keep="last")
         .sort("time")

@@ -28,7 +28,10 @@ def demand_answer(system: pl.DataFrame, hourly: pl.DataFrame | None) -> Answer:
         float(system["departures"].sum()),
         system.sort("departures").row(-1, named=True),
     )
-    words = f"The busiest hour starts at {peak['time']:%H:%M}, with {peak['departures_p10']:,} to {peak['departures_p90']:,} departures."
+    words = (
+        f"The busiest hour starts at {peak['time']:%H:%M}, with {peak['departures_p10']:,} to "
+        f"{peak['departures_p90']:,} departures."
+    )
     if hourly is not None:
         week_before = hourly.filter(
             pl.col("time").is_in([time.replace(tzinfo=None) - timedelta(7) for time in system["time"]])
@@ -76,5 +79,8 @@ def trust_answer(backtest: Backtest) -> Answer:
     words = f"That was the mean miss on the last {days.height} days."
     if scores and scores["last-week"]["mae"]:
         gain = 1 - scores["default"]["mae"] / scores["last-week"]["mae"]
-        words += f" Station by station, the error was {abs(gain):.0%} {'smaller' if gain > 0 else 'larger'} than copying the week before, and the 80% range held {scores['default']['coverage']:.0%} of the time."
+        words += (
+            f" Station by station, the error was {abs(gain):.0%} {'smaller' if gain > 0 else 'larger'} than copying "
+            f"the week before, and the 80% range held {scores['default']['coverage']:.0%} of the time."
+        )
     return Answer("How far to trust it", f"±{error:.0%}", "on a day's total", words)

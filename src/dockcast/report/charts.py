@@ -86,10 +86,10 @@ def hour_chart(hourly: pl.DataFrame) -> go.Figure:
         (means.filter("off"), "Days off", ORANGE, "dot"),
     )
     return chart(
-        [line(rows["hour"], rows["departures"], *look) for rows, *look in kinds],
+        [line(rows["hour"], rows["departures"], name, colour, dash) for rows, name, colour, dash in kinds],
         {"title": "Hour of the day", "dtick": 3},
         {"title": "Mean departures"},
-    )  # type: ignore[arg-type]
+    )
 
 
 def rain_effect(hourly: pl.DataFrame) -> pl.DataFrame | None:
@@ -152,7 +152,7 @@ def temperature_chart(hourly: pl.DataFrame) -> go.Figure | None:
             mode="markers",
             marker={"color": colour, "symbol": symbol, "size": 6, "opacity": 0.7},
             hovertemplate="%{text}: %{y:,} at %{x} °C<extra></extra>",
-        )  # fmt: skip
+        )
         for rows, name, colour, symbol in (
             (days.filter(~pl.col("off")), "Working days", BLUE, "circle"),
             (days.filter("off"), "Days off", ORANGE, "diamond"),

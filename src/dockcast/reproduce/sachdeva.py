@@ -67,7 +67,8 @@ def demand(
 def _located(path: str | Path | None) -> Path:
     if path is None:
         log.warning(
-            "The Bike Sharing Dataset is by Fanaee-T and Gama (2013), from the UCI Machine Learning Repository, CC BY 4.0."
+            "The Bike Sharing Dataset is by Fanaee-T and Gama (2013), from the UCI Machine Learning Repository, "
+            "CC BY 4.0."
         )
         with Downloads(None) as web:
             return web.get(UCI, web.path("uci", "bike-sharing-dataset.zip"), reuse=True)

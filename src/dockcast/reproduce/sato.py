@@ -67,7 +67,8 @@ def days(
         ]
         if len(rows) < MIN_DAYS:
             raise DockcastError(
-                f"--london keeps the days of 2021 and 2022 with 5,000 to 30,000 station pairs, and the city has {len(rows)}. Drop the option."
+                "--london keeps the days of 2021 and 2022 with 5,000 to 30,000 station pairs, and the city has "
+                f"{len(rows)}. Drop the option."
             )
         attributes = london_features(everything.graphs.stations, london)
     chosen = everything.take(rows)
@@ -117,7 +118,10 @@ def days(
     classes = pl.DataFrame(
         {"class": CLASSES, "days": np.bincount(chosen.labels, minlength=len(CLASSES)), "published": PUBLISHED_DAYS}
     )
-    intro = f"{title}: {len(chosen)} days at {chosen.graphs.stations.height} stations. The published figures are for London in 2021-22.\nTable 3:"
+    intro = (
+        f"{title}: {len(chosen)} days at {chosen.graphs.stations.height} stations. "
+        "The published figures are for London in 2021-22.\nTable 3:"
+    )
     caption = (
         "Table 4, with the published means in brackets. A random split flatters: neighbouring days share their weather."
     )
