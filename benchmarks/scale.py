@@ -32,7 +32,11 @@ scratch = Path(sys.argv[1])
 for size in sys.argv[2:] or SIZES:
     (stations, days, trips), files, city = SIZES[size], scratch / f"{size}-files", scratch / size
     if not files.exists():
-        print(size, "simulate:", dockcast_command("simulate", files, "--stations", stations, "--days", days, "--trips-per-day", trips))
+        print(
+            size,
+            "simulate:",
+            dockcast_command("simulate", files, "--stations", stations, "--days", days, "--trips-per-day", trips),
+        )
     shutil.rmtree(city, ignore_errors=True)
     month = ["--from", "2024-03-01" if size == "tiny" else "2024-11-04", "--days", 28]
     commands = {

@@ -55,7 +55,7 @@ def peer(direction):
     model = MLForecast(
         {
             "rate": lightgbm.LGBMRegressor(
-                objective="poisson", n_estimators=300, num_leaves=63, learning_rate=0.05, verbose=-1
+                objective="poisson", n_estimators=300, num_leaves=63, verbose=-1
             )
         },
         freq=1,

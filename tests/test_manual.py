@@ -18,7 +18,9 @@ EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = sorted(ROOT.glob("docs/*.md"))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
+)
 def test_examples_run(page, town, tmp_path, monkeypatch):
     shutil.copytree(town.path.parent / "files", tmp_path / "downloads")
     if page.stem != "tutorial":
@@ -39,12 +41,19 @@ def test_every_option_is_in_the_manual():
     manual, commands = (ROOT / "docs" / "commands.md").read_text(), [typer.main.get_command(app)]
     for command in commands:
         commands += getattr(command, "commands", {}).values()
-        assert not [name for parameter in command.params for name in parameter.opts if name.startswith("--") and name not in manual and name != "--output"]
+        assert not [
+            name
+            for parameter in command.params
+            for name in parameter.opts
+            if name.startswith("--") and name not in manual and name != "--output"
+        ]
 
 
 def test_links_lead_somewhere():
     for page in [*PAGES, ROOT / "README.md"]:
-        assert all((page.parent / target).exists() for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())), page
+        assert all(
+            (page.parent / target).exists() for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+        ), page
 
 
 def test_the_demo_ends_with_a_report(tmp_path):

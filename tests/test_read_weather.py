@@ -63,7 +63,7 @@ def test_lcd_gives_one_row_an_hour_in_standard_time(city, write):
     rows = [
         "10:20:00,FM-16,68,0.05,OVC:08 10",
         "10:51:00,FM-15,68,0.10,FEW:02 5 BKN:07 20",
-        "11:00:00,FM-12,68,,",
+        "10:00:00,FM-12,68,,",
         "23:59:00,SOD,,,",
     ]
     text = "DATE,REPORT_TYPE,HourlyDryBulbTemperature,HourlyPrecipitation,HourlySkyConditions\n" + "".join(

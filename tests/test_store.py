@@ -113,6 +113,7 @@ def test_gaps_and_closures_are_not_zeros(town, city):
     assert counts.filter(date=date(2024, 3, 6)).is_empty()
     assert counts.filter(date=date(2024, 2, 14)).filter(pl.col("time").dt.hour() > 6).is_empty()
     assert set(counts.filter(date=date(2024, 4, 10))["station"]) == {str(n) for n in range(1, 21)} - {"3"}
+    assert city.table("closures").rows() == [("3", date(2024, 4, 1), date(2024, 4, 20), 20)]
     assert town.info().gaps.is_empty()
 
 
@@ -185,3 +186,18 @@ def test_a_folder_of_other_files_is_not_made_a_city(write):
     with pytest.raises(DockcastError, match="not a city"):
         City(path.parent).add(path, **LONDON)
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_stray_dates_do_not_move_the_end_of_the_data(town, city):
+    trips = town.table("trips").drop("trip_id")
+    strays = [
+        trips.tail(1).with_columns(pl.col("start_time", "end_time").dt.offset_by(later)) for later in ("4mo", "70y")
+    ]
+    city.add(pl.concat([trips, *strays]), **LONDON)
+    assert tallies(city)[2] == 1 and "to 2024-05-06 00:00" in str(city.info())
+
+
+def test_a_city_can_be_emptied(town, tmp_path):
+    city = copy_of(town, tmp_path)
+    city.remove(town.path.parent / "files")
+    assert city.info().files.is_empty() and city.table("stations").is_empty()

@@ -97,7 +97,7 @@ class City:
         return describe(self.snapshot())
 
     def table(self, name: str) -> pl.DataFrame:
-        """`trips`, `stations`, `counts`, `weather`, `rejects`, `matches` or `conflicts`."""
+        """`trips`, `stations`, `counts`, `weather`, `rejects`, `matches`, `conflicts` or `closures`."""
         return pl.concat(self.pieces(name))
 
     def pieces(self, name: str) -> Iterator[pl.DataFrame]:
@@ -175,10 +175,12 @@ class City:
         seed: int = 0,
     ) -> pl.DataFrame:
         """Departures and arrivals from `start`, which by default is the first midnight at or after the data's end."""
+        from dockcast.forecast.levels import LEVELS, checked_quantiles
         from dockcast.forecast.predict import forecast_city
 
+        level, quantiles = require_choice(level, LEVELS, "level"), checked_quantiles(tuple(quantiles))
         forecast = forecast_city(self.snapshot(), start, hours, seed)
-        table = forecast.table(level, tuple(quantiles))
+        table = forecast.table(level, quantiles)
         for note in forecast.notes():
             log.info(note)
         return table

@@ -19,7 +19,10 @@ OTHER_KINDS = {
     "counts.csv": "station,time,departures,arrivals\n1,2024-01-02 08:00,3,1\n",
     "status.csv": "station,time,bikes,docks\n" + "".join(f"{n},2024-03-03 23:00,4,8\n" for n in range(1, 7)),
     "matches.csv": "station,operator_id\nsix,6\n",
-    "more.csv": "start_time,end_time,start_station,end_station\n2024-01-20 08:00,2024-01-20 08:09,1,2\n2024-01-20 09:00,never,1,2\n",
+    "more.csv": (
+        "start_time,end_time,start_station,end_station\n2024-01-20 08:00,2024-01-20 08:09,1,2\n2024-01-20 "
+        "09:00,never,1,2\n"
+    ),
 }
 
 
@@ -42,7 +45,11 @@ def make(folder):
         "demand": {},
         "days": {},
     }
-    for name, settings in (("default", {}), ("linear-combination", {"forest_trees": 2, "boosting_trees": 3}), ("poisson", {})):
+    for name, settings in (
+        ("default", {}),
+        ("linear-combination", {"forest_trees": 2, "boosting_trees": 3}),
+        ("poisson", {}),
+    ):
         demand.save_model(demand.fit(city, name, settings=settings), path := folder / f"demand-{name}.model")
         expected["demand"][path.name] = demand.predict(path, city)["count"][100:124].to_list()
     for name in ("default", "paper-4", "logistic"):

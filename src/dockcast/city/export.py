@@ -6,11 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from dockcast.city.panel import DIRECTIONS, build_panel
+from dockcast.city.gaps import runs
+from dockcast.city.panel import build_panel
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.stations import station_conflicts, station_order
 from dockcast.city.weather import weather_table
-from dockcast.core.clock import DAY, zoned
+from dockcast.core.clock import DAY, HOUR, zoned
 
 TRIP_ROWS_AT_ONCE = 2_000_000
 
@@ -49,28 +50,32 @@ def trips(city: Snapshot) -> Iterator[pl.DataFrame]:
 
 
 def counts(city: Snapshot) -> Iterator[pl.DataFrame]:
-    """Also the hours that the panel leaves out of learning, and returns long after the last departure."""
-    panel = build_panel(city, late_returns=True)
+    panel = build_panel(city)
     yield from panel.tables()
-    beyond = panel.start + len(panel.hours) * 3_600_000_000
-    extra = [
-        rides.filter(pl.col("end") >= beyond).select(station="end_station", time="end", departures=0, arrivals=1)
-        for rides in city.rides([])
+    beyond = panel.start + len(panel.hours) * HOUR
+    late = [rides.filter(pl.col("end") >= beyond) for rides in city.rides([])]
+    if any(map(len, late)):  # returns after the last day of departures
+        returns = pl.concat(late)
+        hours = pl.DataFrame(
+            [city.labels.gather(returns["end_station"]), zoned(returns["end"], city.timezone).dt.truncate("1h")]
+        )
+        yield (
+            hours.group_by("station", "time")
+            .agg(departures=pl.lit(0, pl.Int64), arrivals=pl.len().cast(pl.Int64))
+            .sort("time", "station")
+        )
+
+
+def closures(city: Snapshot) -> pl.DataFrame:
+    """The spells in which a station was out of use, among them the time before its first trip."""
+    panel = build_panel(city)
+    dates = panel.hours.dt.date().unique().sort()
+    spells = [
+        (station, dates[int(start)], dates[int(stop) - 1], int(stop - start))
+        for station, closed in zip(city.stations["station"], ~panel.in_service.T, strict=False)
+        for start, stop in runs(closed)
     ]
-    for rows in city.rows("counts"):
-        alone = rows.filter("alone").select("station", "time", *DIRECTIONS)
-        unlearnt = [
-            bool(pl.Series(panel.counts[0, (time - panel.start) // 3_600_000_000, station : station + 1]).is_nan()[0])
-            for station, time in alone.select("station", "time").rows()
-        ]
-        extra.append(alone.filter(pl.Series(unlearnt, dtype=pl.Boolean)))
-    rest = pl.concat(extra, how="vertical_relaxed")
-    yield (
-        rest.with_columns(city.labels.gather(rest["station"]), zoned(rest["time"], city.timezone).dt.truncate("1h"))
-        .group_by("station", "time")
-        .agg(pl.col(DIRECTIONS).sum().cast(pl.Int64))
-        .sort("time", "station")
-    )
+    return pl.DataFrame(spells, {"station": pl.String, "from": pl.Date, "to": pl.Date, "days": pl.Int64}, orient="row")
 
 
 def rejects(city: Snapshot) -> pl.DataFrame:
@@ -109,4 +114,5 @@ TABLES: dict[str, Callable[[Snapshot], pl.DataFrame | Iterator[pl.DataFrame]]] =
     "rejects": rejects,
     "matches": matches,
     "conflicts": conflicts,
+    "closures": closures,
 }

@@ -43,6 +43,9 @@ def observed_hours(totals: np.ndarray, hours: pl.Series) -> np.ndarray:
     for start, stop in runs(daily == 0):
         missing[(day >= start) & (day < stop)] |= due[start:stop].sum() > 25 or stop - start > 6
     missing |= ((daily < STRAY_SHARE * due) & (due > 1_000))[day] & _is_cut_short(counts, day, clock_hour, daily)[day]
+    # A stray row at the edge of a gap does not make its hour complete.
+    mostly_missing = np.bincount(day, expected * missing) > 0.9 * np.bincount(day, expected)
+    missing |= (mostly_missing & (daily < WORST_DAY * due))[day]
     # A small system's data may also stop in the middle of a day.
     last = np.flatnonzero(counts)[-1] + 1
     missing[last:] |= expected[last:].sum() > 12

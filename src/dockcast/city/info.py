@@ -8,10 +8,10 @@ import polars as pl
 
 from dockcast.city import export
 from dockcast.city.catalog import Source
-from dockcast.city.gaps import observed_hours, runs
-from dockcast.city.panel import build_panel, data_period
+from dockcast.city.coverage import coverage
+from dockcast.city.gaps import runs
 from dockcast.city.snapshot import Snapshot
-from dockcast.core.clock import HOUR, hour_grid, moment_at
+from dockcast.core.clock import hour_grid, moment_at
 from dockcast.core.errors import some
 from dockcast.core.summary import Block, Summary
 
@@ -148,15 +148,15 @@ def _notes(city: Snapshot) -> list[str]:
         )
     if conflicts := export.conflicts(city).height:
         notes.append(f"Files disagree in {conflicts:,} places (`dockcast export CITY conflicts`).")
+    if city.catalog.of_kind("trips", "counts"):
+        notes.append("`dockcast export CITY closures` lists when stations were out of use.")
     return ["\n".join(notes)] if notes else []
 
 
 def _period_and_gaps(city: Snapshot) -> tuple[tuple[datetime, datetime] | None, pl.DataFrame]:
     hours, observed = hour_grid(0, 0, city.timezone), np.zeros(0, bool)
     if city.catalog.of_kind("trips", "counts"):
-        start, end = data_period(city)
-        hours = hour_grid(start, end + HOUR, city.timezone)
-        observed = observed_hours(_tallied_departures(city, start, len(hours) - 1), hours[:-1])
+        hours, observed = coverage(city)
     known = np.flatnonzero(observed)
     spans = runs(~observed)
     spans = spans[(spans[:, 0] > known.min(initial=len(hours))) & (spans[:, 1] <= known.max(initial=0))]
@@ -164,15 +164,3 @@ def _period_and_gaps(city: Snapshot) -> tuple[tuple[datetime, datetime] | None, 
         {"from": hours.gather(spans[:, 0]), "to": hours.gather(spans[:, 1]), "hours": spans[:, 1] - spans[:, 0]}
     )
     return ((hours[int(known[0])], hours[int(known[-1]) + 1]) if len(known) else None), gaps
-
-
-def _tallied_departures(city: Snapshot, start: int, hours: int) -> np.ndarray:
-    """The system's departures by hour. Trips are not read for this, but tallied as they were added."""
-    if city.catalog.of_kind("counts"):
-        totals = build_panel(city).totals
-        return totals[0] if np.nansum(totals[0]) else totals[1]
-    quarters = city.busy_quarters()
-    dropped = city.table("dropped").filter(pl.col("source").is_in(quarters["source"].unique().implode()))
-    tally = pl.concat([quarters.select("time", "trips"), dropped.select("time", trips=pl.lit(-1, pl.Int64))])
-    hour = ((tally["time"].to_numpy() - start) // HOUR).clip(0, hours - 1)
-    return np.bincount(hour, tally["trips"].to_numpy(), hours).clip(0)

@@ -15,7 +15,7 @@ from dockcast.core.clock import MINUTE, QUARTER, SECOND
 from dockcast.core.errors import DockcastError
 from dockcast.core.parallel import run_all
 from dockcast.read.columns import squash
-from dockcast.read.files import FileRef, contents
+from dockcast.read.files import FileRef, close_archives, contents
 from dockcast.read.raw import AmbiguousDatesError, ReadOptions, SkippedFileError
 from dockcast.read.recognise import read_file
 
@@ -53,6 +53,7 @@ def ingest(folder: Folder, catalog: Catalog, paths: Sequence[Path], options: Rea
     for position, (file, result) in enumerate(zip(fresh, results, strict=True)):
         if isinstance(result, AmbiguousDatesError):
             results[position] = _with_siblings_order(folder, options, file, siblings, result)
+    close_archives()
     read = [result for result in results if isinstance(result, Ingested)]
     for item in read:
         item.source.options = asked

@@ -26,6 +26,7 @@ class Panel:
     hours: pl.Series
     stations: pl.DataFrame  # the city's, then a last row for trips without a station
     counts: np.ndarray  # direction, hour, station
+    unsure: tuple[int, ...] = ()  # hours that the clocks repeat, for which a file has one row: it may hold one or both
     blocked: np.ndarray | None = None  # the share of each hour that a station was empty, or full
 
     @property
@@ -54,11 +55,18 @@ class Panel:
         public = ~self.stations["service"].to_numpy()
         blocks = [self.counts[:, start : start + 2_000] for start in range(0, max(len(self.hours), 1), 2_000)]
         sums = [np.where(np.isnan(b).all(axis=2), np.nan, np.nan_to_num(b) @ public.astype(np.float32)) for b in blocks]
-        return np.concatenate(sums, axis=1).astype(float)
+        totals = np.concatenate(sums, axis=1).astype(float)
+        totals[:, [hour for hour in self.unsure if hour < len(self.hours)]] = np.nan
+        return totals
+
+    @property
+    def demand(self) -> np.ndarray:
+        """The system's departures by hour or, if the files have none, its arrivals."""
+        return self.totals[0] if np.nansum(self.totals[0]) else self.totals[1]
 
     @cached_property
     def observed(self) -> np.ndarray:
-        return observed_hours(self.totals[0] if np.nansum(self.totals[0]) else self.totals[1], self.hours)
+        return observed_hours(self.demand, self.hours)
 
     @cached_property
     def daily(self) -> np.ndarray:
@@ -104,7 +112,7 @@ def data_period(city: Snapshot) -> tuple[int, int]:
     return midnight(min(days), city.timezone), midnight(after, city.timezone)
 
 
-def build_panel(city: Snapshot, period: tuple[int, int] = ALL_TIME, *, late_returns: bool = False) -> Panel:
+def build_panel(city: Snapshot, period: tuple[int, int] = ALL_TIME) -> Panel:
     """Count the city's trips, and fill the hours that they lack from files of counts."""
     first, last = data_period(city)
     start = midnight(moment_at(min(max(first, period[0]), last - 1), city.timezone).date(), city.timezone)
@@ -114,7 +122,7 @@ def build_panel(city: Snapshot, period: tuple[int, int] = ALL_TIME, *, late_retu
             f"The city's data starts on {moment_at(first, city.timezone):%Y-%m-%d}, and there is none before the time "
             "asked for. Give a later --from."
         )
-    hours = hour_grid(start, end + (7 * DAY if late_returns else 0), city.timezone)
+    hours = hour_grid(start, end, city.timezone)
     no_station = pl.DataFrame({"station": [NO_STATION], "name": [NO_STATION], "service": [False]})
     stations = pl.concat([city.stations, no_station], how="diagonal")
     counts = np.zeros((2, len(hours), stations.height), np.float32)
@@ -125,11 +133,16 @@ def build_panel(city: Snapshot, period: tuple[int, int] = ALL_TIME, *, late_retu
     panel = Panel(hours, stations, counts)
     if city.sources_in("counts", (start, end)):
         lacking = ~panel.observed
-        given = _given_counts(city, start, counts.shape)
+        given, unsure = _given_counts(city, start, counts.shape)
         if city.catalog.of_kind("trips"):
             lacking &= ~np.isnan(given).all(axis=(0, 2))
             counts[:, lacking] = given[:, lacking]
-        panel = Panel(hours, stations, counts if city.catalog.of_kind("trips") else given)
+        panel = Panel(
+            hours,
+            stations,
+            counts if city.catalog.of_kind("trips") else given,
+            tuple(hour for hour in unsure if lacking[hour]),
+        )
     if city.sources_in("status", (start, end)):
         panel.blocked = _blocked(city, start, counts.shape)
     return panel
@@ -141,9 +154,10 @@ def _accumulate(grid: np.ndarray, hour: np.ndarray, station: np.ndarray, weights
     np.add.at(grid.reshape(-1), hour[inside] * grid.shape[1] + station[inside], amounts)
 
 
-def _given_counts(city: Snapshot, start: int, shape: tuple[int, ...]) -> np.ndarray:
+def _given_counts(city: Snapshot, start: int, shape: tuple[int, ...]) -> tuple[np.ndarray, list[int]]:
     """A file that lists its zeros leaves the rest unknown. One that lists none means zero where it is silent."""
     counts, known = np.zeros(shape, np.float32), np.zeros(shape, bool)
+    unsure: list[int] = []
     for rows in city.rows("counts", (start, start + shape[1] * HOUR)):
         if rows.is_empty():
             continue
@@ -151,7 +165,9 @@ def _given_counts(city: Snapshot, start: int, shape: tuple[int, ...]) -> np.ndar
         lists_zeros = (rows["departures"].fill_null(0) + rows["arrivals"].fill_null(0) == 0).any()
         used_hours, used_stations = np.bincount(hour) > 0, np.bincount(station) > 0
         is_dense = lists_zeros and rows.height >= DENSE_SHARE * used_hours.sum() * used_stations.sum()
-        unsure = np.unique(hour[rows["alone"].to_numpy()]) if is_dense else np.array([], int)
+        repeated = rows.filter("alone")["time"].unique()
+        if (rows["time"].is_in((repeated + HOUR).implode()).sum() if len(repeated) else 1) == 0:
+            unsure += [(time - start) // HOUR + second for time in repeated for second in (0, 1)]
         for side, name in enumerate(DIRECTIONS):
             if not rows[name].count():
                 continue
@@ -159,9 +175,8 @@ def _given_counts(city: Snapshot, start: int, shape: tuple[int, ...]) -> np.ndar
             if not is_dense:
                 known[side, hour.min() : hour.max() + 1] = True
             known[side, hour, station] = rows[name].is_not_null().to_numpy()
-        known[:, unsure] = False  # one row for the hour that the clocks repeat may hold one hour or two
     counts[~known] = np.nan
-    return counts
+    return counts, unsure
 
 
 def _blocked(city: Snapshot, start: int, shape: tuple[int, ...]) -> np.ndarray:

@@ -10,6 +10,7 @@ import polars as pl
 
 from dockcast.city.calendar import country_holidays, country_of
 from dockcast.city.catalog import Catalog, Folder, Source
+from dockcast.city.coverage import counted_demand
 from dockcast.city.identity import identify
 from dockcast.city.ingest import Batch, Ingested, ingest
 from dockcast.city.reconcile import DROPPED, reconcile
@@ -158,6 +159,9 @@ def _rebuild(folder: Folder, old: Catalog, new: Catalog, added: list[Ingested], 
     if old.tables and (new.timezone != old.timezone or _regrouped(before.table("places"), city.table("places"))):
         changed += new.sources
     city.loaded["dropped"] = reconcile(city, before.table("dropped") if old.tables else DROPPED.to_frame(), changed)
+    if new.of_kind("counts"):
+        affected = any(source.kind in ("trips", "counts", "stations", "matches") for source in changed)
+        city.loaded["demand"] = counted_demand(city) if affected else before.table("demand")
     new.tables = {name: folder.put(table) for name, table in city.loaded.items()}
     folder.commit(new)
 

@@ -2,13 +2,19 @@
 
 import logging
 import os
+import signal
+import socket
 import sys
+import threading
+import time
 from typing import NoReturn
 
 import typer
 
 from dockcast.cli import data, days, demand, operations, papers
 from dockcast.core.errors import DockcastError
+
+GRACE_SECONDS = 1.5
 
 app = typer.Typer(
     help="Demand forecasts, day classification and rebalancing plans from a bike-share operator's raw files.",
@@ -44,6 +50,7 @@ def main() -> None:
     logging.getLogger("dockcast").addHandler(logging.StreamHandler())
     logging.getLogger("dockcast").setLevel(logging.INFO)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    _watch_for_ctrl_c()
     try:
         app(prog_name="dockcast")
     except DockcastError as error:
@@ -52,12 +59,21 @@ def main() -> None:
         _fail("There is not enough memory for this. Try a shorter period, or a larger machine.")
     except OSError as error:
         _fail(f"{error.filename or 'A file'} cannot be used: {error.strerror or error}.")
-    except KeyboardInterrupt:
+
+
+def _watch_for_ctrl_c() -> None:
+    """Python only sees a signal once a library's long call returns, so give the command a moment and then leave."""
+    ours, pythons = socket.socketpair()
+    pythons.setblocking(False)
+    signal.set_wakeup_fd(pythons.detach(), warn_on_full_buffer=False)
+
+    def leave() -> None:
+        while ours.recv(1)[0] != signal.SIGINT:
+            pass
+        time.sleep(GRACE_SECONDS)
         os._exit(130)
-    except SystemExit as stop:
-        if stop.code == 130:  # Ctrl-C: do not wait for threads that are still at work
-            os._exit(130)
-        raise
+
+    threading.Thread(target=leave, daemon=True).start()
 
 
 def _fail(message: str) -> NoReturn:

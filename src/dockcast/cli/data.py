@@ -119,7 +119,7 @@ def info(city: CityPath, output: Output = None) -> None:
 @app.command()
 def export(
     city: CityPath,
-    table: Annotated[str, Argument(help="trips, stations, counts, weather, rejects, matches or conflicts.")],
+    table: Annotated[str, Argument(help="trips, stations, counts, weather, rejects, matches, conflicts or closures.")],
     output: Output = None,
 ) -> None:
     """Write one of a city's tables."""

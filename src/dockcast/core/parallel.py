@@ -31,7 +31,7 @@ def run_all(work: Callable[[T], R], items: Sequence[T], executor: Executor | Non
 
 def threads() -> ThreadPoolExecutor:
     """For work that releases the interpreter lock. Capped, because each thread holds a file in memory."""
-    return ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+    return ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, 4))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dockcast.core.errors import require_between
+from dockcast.core.errors import require_between, require_choice
 from dockcast.days.data import Days
 
 NODE_COLUMNS = {"station": pl.String, "latitude": pl.Float64, "longitude": pl.Float64}
@@ -26,6 +26,7 @@ class Training:
     def __post_init__(self) -> None:
         require_between(self.epochs, 1, np.inf, "--epochs")
         require_between(self.batch_size, 1, np.inf, "--batch-size")
+        require_choice(self.device or "cpu", ("cpu", "cuda"), "device")
 
 
 class DayClassifier:

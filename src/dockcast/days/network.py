@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dockcast.core.errors import DockcastError, require_choice
+from dockcast.core.errors import DockcastError
 from dockcast.days.data import CLASSES, DAY_TYPES, TEMPERATURES, WEATHERS
 from dockcast.days.encoders import DROPOUT, GCNEncoder, MessagePassingEncoder
 from dockcast.days.inputs import Architecture, GraphInputs
@@ -59,7 +59,7 @@ class DayNetwork(nn.Module):
 
 def choose_device(name: str | None) -> torch.device:
     """CUDA when asked for or present, and otherwise the CPU."""
-    if name and require_choice(name, ("cpu", "cuda"), "device") == "cuda" and not torch.cuda.is_available():
+    if name == "cuda" and not torch.cuda.is_available():
         raise DockcastError("--device cuda: PyTorch sees no CUDA device here. Use --device cpu.")
     return torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
 

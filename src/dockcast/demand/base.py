@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dockcast.core.errors import DockcastError
 from dockcast.core.tables import as_polars
-from dockcast.demand.table import TARGETS, hourly_table
+from dockcast.demand.table import TARGETS, hourly_table, without_leaks
 
 MIN_DAYS = 14
 
@@ -45,7 +45,8 @@ class DemandModel(RegressorMixin, BaseEstimator):
             raise DockcastError(
                 f"Too little history: {days} days to learn from, and a model needs {MIN_DAYS}. Add more."
             )
-        self.inputs_ = [name for name in frame.columns if name not in (*TARGETS, "time") and frame[name].count()]
+        frame = without_leaks(frame)
+        self.inputs_ = [name for name in frame.columns if name not in (*TARGETS, "time")]
         self.categories_ = {
             name: sorted(frame[name].cast(pl.String).drop_nulls().unique())
             for name in self.inputs_

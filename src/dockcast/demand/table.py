@@ -15,10 +15,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dockcast.city.calendar import city_events, city_holidays, country_holidays
-from dockcast.city.panel import build_panel
-from dockcast.city.snapshot import Snapshot
-from dockcast.city.weather import hourly_weather, weather_table
+from dockcast.city.calendar import country_holidays
 from dockcast.core.clock import HOUR
 from dockcast.core.errors import DockcastError, require_choice, some
 from dockcast.core.progress import log
@@ -78,7 +75,7 @@ class Hourly:
                 f"{self.name} has one row a day, and these models need hours. "
                 "If the hour has a column of its own, name it with --column hour=HEADER."
             )
-        return _without_leaks(self.frame).sort("time", maintain_order=True)
+        return without_leaks(self.frame).sort("time", maintain_order=True)
 
     def refuse(self, faulty: pl.Series, fault: str) -> None:
         if faulty.any():
@@ -207,7 +204,7 @@ def _extra_columns(block: pl.DataFrame, roles: Roles, header: Sequence[str]) -> 
     return list(extras.values())
 
 
-def _without_leaks(frame: pl.DataFrame) -> pl.DataFrame:
+def without_leaks(frame: pl.DataFrame) -> pl.DataFrame:
     """Drop columns that are empty, number the rows, or add up to the count, whatever they are called."""
     extras = [name for name in frame.columns if name not in (*TARGETS, *WEATHER, "time", "holiday", "condition")]
     drop = {name for name in frame.columns if not frame[name].count()}
@@ -225,51 +222,9 @@ def _without_leaks(frame: pl.DataFrame) -> pl.DataFrame:
         for names in combinations(parts, size):
             if np.mean(sum(numeric[name] for name in names) == count) > 0.95:
                 drop |= set(names) - set(TARGETS)
-    if drop:
-        log.info("Not used as features: %s.", ", ".join(sorted(drop)))
+    if named := sorted(name for name in drop if frame[name].count()):
+        log.info("Not used as features: %s.", ", ".join(named))
     return frame.drop(drop)
-
-
-def conditions_at(city: Snapshot, hours: pl.Series, weather: pl.DataFrame) -> pl.DataFrame:
-    """A city's calendar, events and weather for some hours, with `source` saying where the weather is from."""
-    holidays = list(city_holidays(city, hours[0].year, hours[-1].year))
-    frame = hourly_weather(weather, hours).with_columns(holiday=pl.col("time").dt.date().is_in(holidays))
-    if (events := city_events(city)).height:
-        instants = hours.dt.epoch("us").to_numpy()
-        begun = np.sort(events["start"].to_numpy()).searchsorted(instants + HOUR)
-        frame = frame.with_columns(
-            events=(begun - np.sort(events["end"].to_numpy()).searchsorted(instants, "right")).astype(float)
-        )
-    return frame.with_columns(pl.col("time").dt.replace_time_zone(None))
-
-
-def city_table(city: Snapshot, *, to_predict: bool = False) -> Hourly:
-    """A city's complete hours that have weather, if it has any. To predict, also the hours that its weather runs on."""
-    panel, weather = build_panel(city), weather_table(city)
-    hours = panel.hours
-    if to_predict and weather.height and weather["time"][-1] > hours[-1]:
-        hours = pl.datetime_range(hours[0], weather["time"][-1], "1h", eager=True).alias("time")
-    frame = conditions_at(city, hours, weather)
-    has_weather = frame["source"].is_not_null()
-    if to_predict:
-        usable = has_weather | (not has_weather.any())
-    else:
-        frame = frame.with_columns(count=panel.totals[0], **_rider_counts(city, panel.start, panel.totals[0]))
-        usable = pl.Series(panel.observed)
-        if (usable & has_weather).any():
-            usable &= has_weather
-        else:
-            log.warning("The city has no weather for its trips, so the models see the calendar alone.")
-    return Hourly(frame.drop("source").filter(usable), hours.filter(usable), str(city.folder.path), absolute=True)
-
-
-def _rider_counts(city: Snapshot, start: int, totals: np.ndarray) -> dict[str, np.ndarray]:
-    casual = np.zeros(len(totals))
-    for rides in city.rides(["rider"]):
-        hours = (rides.filter(rider="casual")["start"].to_numpy() - start) // HOUR
-        casual += np.bincount(hours, minlength=len(totals))[: len(totals)]
-    casual = np.minimum(casual, totals)
-    return {"casual": casual, "registered": totals - casual} if np.nansum(casual) else {}
 
 
 def severity(condition: pl.Expr) -> pl.Expr:

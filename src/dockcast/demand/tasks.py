@@ -17,10 +17,11 @@ from dockcast.core.progress import log
 from dockcast.core.scores import mae, rmsle
 from dockcast.core.splits import held_out
 from dockcast.demand.base import MIN_DAYS, DemandModel, with_holiday
+from dockcast.demand.city import city_table
 from dockcast.demand.default import DefaultDemand
 from dockcast.demand.models import MODELS, check_settings, load_model, make_model
 from dockcast.demand.search import search_settings
-from dockcast.demand.table import Hourly, city_table, hourly_table
+from dockcast.demand.table import Hourly, hourly_table
 
 BASELINE = "hour-of-week"
 

@@ -1,80 +1,26 @@
-"""Rolling the origin over past days, and scoring what would have been forecast."""
+"""Scoring what would have been forecast on past days."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Executor
-from copy import deepcopy
 from dataclasses import dataclass, field
-from datetime import timedelta
-from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
-from dockcast.city.panel import DIRECTIONS, data_period
+from dockcast.city.panel import DIRECTIONS
 from dockcast.city.snapshot import Snapshot
-from dockcast.core.clock import HOUR, micros, moment_at
 from dockcast.core.errors import DockcastError, require_between
-from dockcast.core.parallel import run_all
 from dockcast.core.scores import pinball_losses, poisson_deviances
 from dockcast.core.summary import Block, Summary
 from dockcast.forecast.baselines import HourOfWeekMean
 from dockcast.forecast.distribution import central_coverage, quantiles_of
-from dockcast.forecast.history import Forecaster, History, city_history
+from dockcast.forecast.history import Forecaster
 from dockcast.forecast.levels import LEVELS, USUAL_QUANTILES, Level
-from dockcast.forecast.model import Outlook, StationForecaster
-from dockcast.forecast.predict import MAX_HOURS, Moment, day_hours, origin_of, weather_note, weather_sources
+from dockcast.forecast.model import Outlook
+from dockcast.forecast.predict import MAX_HOURS, Moment, day_hours, weather_note, weather_sources
+from dockcast.forecast.rolling import Rolling
 
-T = TypeVar("T")
-DAYS_IN_A_JOB = 7
 METRICS = ("rmse", "mae", "deviance", "pinball", "coverage")
-
-
-@dataclass
-class Rolling:
-    """A model fitted once, and the daily origins to run it from."""
-
-    history: History
-    origins: list[int]  # hour numbers
-    model: StationForecaster
-
-    @classmethod
-    def of(cls, city: Snapshot, start: Moment, days: int, hours: int | None, seed: int) -> "Rolling":
-        require_between(days, 1, 3_660, "--days")
-        first, last = moment_at(origin_of(city, start), city.timezone), data_period(city)[1]
-        instants = [micros(first + timedelta(day)) for day in range(days)]
-        if instants[-1] >= last:
-            raise DockcastError(
-                f"The city's data ends on {moment_at(last - 1, city.timezone):%Y-%m-%d}, before the last of "
-                f"{days} days "
-                f"from {first:%Y-%m-%d}. Give an earlier --from, or fewer --days."
-            )
-        until = instants[-1] + (hours or 25) * HOUR
-        history = city_history(city, instants[0], until, until)
-        rolling = cls(history, [history.hour_number(instant) for instant in instants], StationForecaster(seed))
-        rolling.model.fit(history.before(rolling.origins[0]))
-        rolling.model.outlook(
-            history.before(rolling.origins[0]), day_hours(history, rolling.origins[0])
-        )  # fit the system stage once
-        return rolling
-
-    def run(self, work: Callable[["Rolling", int], T], executor: Executor | None, task: str) -> list[T]:
-        """`work` for each origin in turn. On an executor, each week is a job with its own copy of the model."""
-        if executor is None:
-            return run_all(partial(work, self), self.origins, None, task)
-        weeks = [self.origins[start : start + DAYS_IN_A_JOB] for start in range(0, len(self.origins), DAYS_IN_A_JOB)]
-        return [result for week in run_all(partial(_week, self, work), weeks, executor, task) for result in week]
-
-    def actual(self, hours: np.ndarray) -> np.ndarray:
-        """Counts by direction, hour and station; NaN where the files do not say."""
-        panel = self.history.panel
-        inside = np.minimum(hours, len(panel.hours) - 1)
-        return np.where((panel.observed[inside] & (hours == inside))[:, None], panel.counts[:, inside], np.nan)
-
-
-def _week(rolling: Rolling, work: Callable[[Rolling, int], T], origins: list[int]) -> list[T]:
-    own = Rolling(rolling.history, origins, deepcopy(rolling.model))
-    return [work(own, origin) for origin in origins]
 
 
 @dataclass(repr=False)

@@ -12,7 +12,7 @@ from dockcast.city.snapshot import Snapshot
 from dockcast.city.weather import weather_table
 from dockcast.core.clock import DAY, HOUR, hour_grid
 from dockcast.core.errors import DockcastError
-from dockcast.demand.table import conditions_at
+from dockcast.demand.city import conditions_at
 
 YEARS_REMEMBERED = 3
 MIN_DAYS = 14

@@ -6,12 +6,13 @@ from datetime import date, datetime, timedelta
 import numpy as np
 import polars as pl
 
-from dockcast.city.panel import build_panel, data_period
+from dockcast.city.coverage import coverage
+from dockcast.city.panel import data_period
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.clock import DAY, HOUR, midnight, moment_at, parse_moment
 from dockcast.core.errors import DockcastError, require_between, some
 from dockcast.forecast.history import History, city_history
-from dockcast.forecast.levels import USUAL_QUANTILES, Level, checked_quantiles
+from dockcast.forecast.levels import USUAL_QUANTILES, Level
 from dockcast.forecast.model import Outlook, StationForecaster, days_in
 
 Moment = str | date | datetime
@@ -28,7 +29,7 @@ def origin_of(city: Snapshot, start: Moment | None) -> int:
     """The start of the first hour to forecast. By default, the first midnight at or after the end of the data."""
     first, last = data_period(city)
     if start is None:
-        end = build_panel(city, (last - 60 * DAY, last)).end
+        end = first + (int(np.flatnonzero(coverage(city)[1]).max(initial=-1)) + 1) * HOUR
         day = moment_at(end, city.timezone).date()
         return end if midnight(day, city.timezone) == end else midnight(day + timedelta(1), city.timezone)
     instant = parse_moment(start, city.timezone)
@@ -81,7 +82,7 @@ class CityForecast:
     def table(self, level: str = "station", quantiles: tuple[float, ...] = USUAL_QUANTILES) -> pl.DataFrame:
         groups = Level.of(level, self.history.panel.stations, self.seed)
         mean, variance = groups.total(self.outlook.mean, self.is_open), groups.variance(self.outlook, self.is_open)
-        table = groups.table(self.history.times(self.hours), self.is_open, mean, variance, checked_quantiles(quantiles))
+        table = groups.table(self.history.times(self.hours), self.is_open, mean, variance, tuple(sorted(quantiles)))
         return table.with_columns(
             self.weather.gather(np.arange(table.height) % len(self.hours)), data_age_hours=self.data_age_hours
         )

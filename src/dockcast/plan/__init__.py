@@ -2,6 +2,6 @@
 
 from dockcast.plan.losses import expected_lost_trips
 from dockcast.plan.policy import Costs
-from dockcast.plan.routes import Vans
+from dockcast.plan.vans import Vans
 
 __all__ = ["Costs", "Vans", "expected_lost_trips"]

@@ -82,23 +82,15 @@ def loss_curves(
 def _similar_days(history: History, hours: np.ndarray) -> list[tuple[np.ndarray, float]]:
     """The same clock hours on recent complete days of the same kind, each with its weight."""
     today = max(days_in(history, hours), key=lambda day: len(day.hours))
-    known, start = len(history.panel.hours), history.conditions["time"][int(hours[0])].hour
-    last = int(np.flatnonzero(history.panel.observed)[-1])
+    observed = history.panel.observed
+    last = int(np.flatnonzero(observed)[-1])
     found = []
-    for day in days_in(history, np.arange(max(last - 24 * DAYS_BACK, 0), known)):
-        first = (
-            day.hours[day.clock == today.clock[0]][:1] - (today.hours[0] - hours[0])
-            if today.hours[0] != hours[0]
-            else day.hours[day.clock == start][:1]
-        )
-        if day.kind == today.kind and len(first) and 0 <= first[0] <= known - len(hours):
-            past = first[0] + np.arange(len(hours))
-            if history.panel.observed[past].all():
-                found.append(
-                    (
-                        past,
-                        0.5 ** ((last - past[-1]) / 24 / HALF_LIFE)
-                        * (1 if day.weekday == today.weekday else OTHER_WEEKDAY),
-                    )
-                )
+    for day in days_in(history, np.arange(max(last - 24 * DAYS_BACK, 0), len(observed))):
+        anchor = day.hours[day.clock == today.clock[0]]
+        if day.kind != today.kind or not len(anchor):
+            continue
+        past = hours - today.hours[0] + anchor[0]
+        if past[0] >= 0 and past[-1] < len(observed) and observed[past].all():
+            recency = 0.5 ** ((last - past[-1]) / 24 / HALF_LIFE)
+            found.append((past, recency * (1 if day.weekday == today.weekday else OTHER_WEEKDAY)))
     return found

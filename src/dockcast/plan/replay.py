@@ -10,14 +10,15 @@ import polars as pl
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.errors import DockcastError
 from dockcast.core.summary import Block, Summary
-from dockcast.forecast.backtest import Rolling
 from dockcast.forecast.baselines import HourOfWeekMean
 from dockcast.forecast.predict import Moment, day_hours, weather_note, weather_sources
+from dockcast.forecast.rolling import Rolling
 from dockcast.plan.losses import replayed_losses
 from dockcast.plan.policy import Costs, loss_curves
-from dockcast.plan.routes import Vans, stock_after, van_routes
+from dockcast.plan.routes import stock_after, van_routes
 from dockcast.plan.targets import at, best_stock
 from dockcast.plan.tonight import require_capacities, with_capacity
+from dockcast.plan.vans import Vans
 
 ROUTING_EFFORT = 0.1
 LIMITS = (

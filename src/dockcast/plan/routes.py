@@ -1,100 +1,22 @@
 """Van routes that save the most trips."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
-import polars as pl
 
-from dockcast.core.errors import DockcastError, require_between, some
-from dockcast.core.geometry import distances, to_metres
 from dockcast.core.parallel import threads
-from dockcast.graph.areas import plain_table
-from dockcast.graph.zones import points_of
 from dockcast.plan.annealing import anneal
 from dockcast.plan.targets import WORTH_MOVING, at, best_stock
-from dockcast.read import cells
+from dockcast.plan.vans import Vans
 
-DEPOT = "depot"
-DETOUR = 1.3
 NEARBY = 40
 TEMPERATURES = 60
-STEPS_FOR_A_STOP = 80_000
-MAX_STEPS = 60_000_000
+STEPS_FOR_A_STOP = 50_000
+MAX_STEPS = 40_000_000
 RUNS = 2
-HEAT = (0.35, 0.004)  # first and last, as shares of what a typical stop saves
-TIME_PRICE = 0.15
-
-
-@dataclass(frozen=True)
-class Vans:
-    """Vans start empty from the depot, and are back there, empty, by the end of the shift.
-
-    The depot is (latitude, longitude), by default the stations' centroid. `travel_times` is a file or frame with
-    `from`, `to` and `minutes`, or a square matrix with ids in its first column; the depot's id is `depot`.
-    """
-
-    count: int
-    capacity: int = 20
-    shift_hours: float = 6.0
-    stop_minutes: float = 2.0
-    bike_seconds: float = 30.0
-    speed_kmh: float = 20.0
-    depot: tuple[float, float] | None = None
-    travel_times: Any = None
-
-    def __post_init__(self) -> None:
-        require_between(self.count, 1, 500, "--vans")
-        require_between(self.capacity, 1, 1_000, "--van-capacity")
-        require_between(self.shift_hours, 0.01, 24, "--shift-hours")
-        require_between(self.stop_minutes, 0, 600, "--stop-minutes")
-        require_between(self.bike_seconds, 0, 3_600, "--bike-seconds")
-        require_between(self.speed_kmh, 1, 200, "--speed")
-
-    def depot_among(self, stations: pl.DataFrame) -> tuple[float, float]:
-        return self.depot or stations.select(pl.col("latitude", "longitude").mean()).row(0)
-
-    def minutes(self, stations: pl.DataFrame) -> np.ndarray:
-        """Travel times between the stations and, last, the depot."""
-        points = np.vstack([points_of(stations), to_metres(*map(np.array, self.depot_among(stations)))])
-        minutes = distances(points, points) * DETOUR / (self.speed_kmh * 1_000 / 60)
-        if self.travel_times is not None:
-            _fill_given(minutes, [*stations["station"], DEPOT], plain_table(self.travel_times))
-        if minutes[-1, :-1].min() * 2 > self.shift_hours * 60 and self.depot:
-            raise DockcastError(
-                f"No station can be reached from the depot at {self.depot} within a shift. "
-                "Give --depot as LATITUDE,LONGITUDE."
-            )
-        return minutes
-
-
-def _fill_given(minutes: np.ndarray, ids: list[str], table: pl.DataFrame) -> None:
-    """Every pair of stations must be given, one way at least. The depot's times may be left to distance."""
-    if {"from", "to", "minutes"} <= {name.lower() for name in table.columns}:
-        table = table.rename(str.lower)
-    else:
-        table = table.rename({table.columns[0]: "from"}).unpivot(index="from", variable_name="to", value_name="minutes")
-    rows = pl.DataFrame(
-        [
-            *(
-                cells.identifier(table[end]).replace_strict(ids, range(len(ids)), default=None)
-                for end in ("from", "to")
-            ),
-            cells.numbers(table["minutes"]).alias("minutes"),
-        ]
-    )
-    origin, destination, given = (column.to_numpy() for column in rows.drop_nulls().filter(pl.col("minutes") >= 0))
-    known = np.eye(len(ids), dtype=bool)
-    for pair in ((destination, origin), (origin, destination)):
-        minutes[pair], known[pair] = given, True
-    np.fill_diagonal(minutes, 0)
-    if len(missing := np.argwhere(~known[:-1, :-1])):
-        raise DockcastError(
-            f"The travel times lack {some((f'{ids[a]} to {ids[b]}' for a, b in missing), len(missing))}. "
-            "Give from, to and minutes for every pair."
-        )
+HEAT = (0.15, 0.01)  # first and last, as shares of what a typical stop saves
+TIME_PRICE = 1.0
 
 
 Route = tuple[np.ndarray, np.ndarray]  # its stations, and the bikes left at each
@@ -188,7 +110,7 @@ def _load(order: np.ndarray, gains: np.ndarray, stock: np.ndarray, minutes: np.n
             # A concave gain lies under each of its segments.
             for change, gain, slope in zip(possible[stop], curve, np.diff(curve), strict=False):
                 solver.Add(saved[stop] <= gain + slope * (left[stop] - int(change)))
-        spare = vans.shift_hours * 60 - _legs(order, minutes).sum() - vans.stop_minutes * len(order)
+        spare = vans.shift_hours * 60 - legs(order, minutes).sum() - vans.stop_minutes * len(order)
         solver.Add(sum(handled) <= (int(spare * 60 / vans.bike_seconds + 1e-9) if vans.bike_seconds else 1e6))
         solver.Maximize(sum(saved))
         if spare < 0 or solver.Solve() != solver.OPTIMAL:
@@ -201,63 +123,5 @@ def _load(order: np.ndarray, gains: np.ndarray, stock: np.ndarray, minutes: np.n
     return order[:0], order[:0]
 
 
-def _legs(order: np.ndarray, minutes: np.ndarray) -> np.ndarray:
+def legs(order: np.ndarray, minutes: np.ndarray) -> np.ndarray:
     return minutes[np.append(-1, order), np.append(order, -1)]
-
-
-def stop_list(
-    routes: Sequence[Route],
-    stations: pl.DataFrame,
-    curves: np.ndarray,
-    stock: np.ndarray,
-    minutes: np.ndarray,
-    vans: Vans,
-) -> pl.DataFrame:
-    """A row for each stop. `load` is what the van carries on leaving, and minutes count from the start of the shift."""
-    nothing = np.zeros(0, int)
-    tables, stock = [], stock.copy()
-    for van, (order, left) in enumerate(routes or [(nothing, nothing)], start=1):
-        handling = vans.stop_minutes + np.abs(left) * vans.bike_seconds / 60
-        leaving = np.cumsum(_legs(order, minutes)[:-1] + handling)
-        where = stations[order].select(
-            van=pl.repeat(van, pl.len()),
-            stop=pl.int_range(1, pl.len() + 1),
-            station="station",
-            name="name",
-            latitude="latitude",
-            longitude="longitude",
-        )
-        saved = np.zeros(len(order))
-        for stop, (station, bikes) in enumerate(zip(order, left, strict=True)):
-            saved[stop] = curves[station, stock[station]] - curves[station, stock[station] + bikes]
-            stock[station] += bikes
-        tables.append(
-            where.with_columns(
-                move=left,
-                load=-np.cumsum(left),
-                arrive_minute=(leaving - handling).round(2),
-                leave_minute=leaving.round(2),
-                lost_trips_saved=saved.round(4),
-            )
-        )
-    return pl.concat(tables)
-
-
-def geojson(stops: pl.DataFrame, depot: tuple[float, float] | None) -> dict[str, Any]:
-    """A line for each van, from the depot and back, and a point for each stop."""
-
-    def feature(kind: str, coordinates: Any, properties: dict[str, Any]) -> dict[str, Any]:
-        return {"type": "Feature", "geometry": {"type": kind, "coordinates": coordinates}, "properties": properties}
-
-    home = [list(depot[::-1])] if depot else []
-    lines = [
-        feature(
-            "LineString",
-            home + route.select("longitude", "latitude").to_numpy().tolist() + home,
-            {"van": route["van"][0], "lost_trips_saved": route["lost_trips_saved"].sum()},
-        )
-        for route in stops.partition_by("van")
-        if route.height
-    ]
-    points = [feature("Point", [stop.pop("longitude"), stop.pop("latitude")], stop) for stop in stops.to_dicts()]
-    return {"type": "FeatureCollection", "features": lines + points}

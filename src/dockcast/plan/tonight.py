@@ -14,9 +14,11 @@ from dockcast.core.errors import DockcastError, require_between, some
 from dockcast.core.summary import Block, Summary
 from dockcast.forecast.predict import CityForecast
 from dockcast.plan.policy import Costs, loss_curves
-from dockcast.plan.routes import Vans, geojson, stop_list, van_routes
+from dockcast.plan.routes import van_routes
 from dockcast.plan.stock import current_stock
+from dockcast.plan.stops import geojson, stop_list
 from dockcast.plan.targets import WORTH_MOVING, at, band, best_stock
+from dockcast.plan.vans import Vans
 
 
 @dataclass(repr=False)

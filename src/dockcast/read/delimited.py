@@ -4,7 +4,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 import numpy as np
@@ -16,6 +16,7 @@ from dockcast.read.raw import REJECTS, RawTable, SkippedFileError
 BLOCK_BYTES = 32 << 20
 MAX_LINE_BYTES = 1 << 20
 HEADER_LINES = 60
+CERTAINLY_A_HEADER = 5  # known columns
 MAX_LINES_IN_A_CELL = 20
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251", "cp949", "cp932")
 
@@ -42,23 +43,30 @@ def utf8_blocks(stream: io.BufferedReader) -> Iterator[bytes]:
         yield decoder.decode(block).encode()
 
 
-def find_header(rows: Sequence[Sequence[str]], score: HeaderScore) -> tuple[int, int, int]:
+def find_header(rows: Iterable[Sequence[str]], score: HeaderScore) -> tuple[int, int, int]:
     """The known columns, the width and the position of the row that looks most like a header."""
-    known, width, position = max(
-        (score(row), sum(bool(cell.strip()) for cell in row), -position) for position, row in enumerate(rows)
-    )
-    return known, width, -position
+    best = (-1, 0, 0)
+    for position, row in enumerate(rows):
+        known, width = score(row), sum(bool(cell.strip()) for cell in row)
+        if (known, width) > best[:2]:
+            best = known, width, position
+        if known >= CERTAINLY_A_HEADER:
+            break
+    return best
 
 
 def open_delimited(first: bytes, rest: Iterator[bytes], score: HeaderScore) -> RawTable:
     lines = [line.decode(errors="replace") for line in islice(io.BytesIO(first), HEADER_LINES)]
     if len(lines[0]) > MAX_LINE_BYTES:
         raise SkippedFileError(f"its first line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
-    tried = {separator: [_fields([line], separator) for line in lines] for separator in ",;\t|"}
-    (_, _, position), separator = max(
-        ((find_header(rows, score), separator) for separator, rows in tried.items()), key=lambda found: found[0][:2]
-    )
-    rows = tried[separator]
+    best = (-1, 0, 0, ",")
+    for separator in ",;\t|":
+        found = find_header((_fields([line], separator) for line in lines), score)
+        best = (*found, separator) if found[:2] > best[:2] else best
+        if best[0] >= CERTAINLY_A_HEADER:
+            break
+    position, separator = best[2:]
+    rows = [_fields([line], separator) for line in lines[: position + 1]]
     table = RawTable([cell.strip() for cell in rows[position]], [], preamble=rows[:position], is_delimited=True)
     if not any(table.header):
         raise SkippedFileError("it is empty")

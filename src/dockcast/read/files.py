@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -53,7 +54,10 @@ class FileRef:
             with ExitStack() as stack:
                 stream = self._gunzipped(stack.enter_context(self.path.open("rb")))
                 for member in self.members:
-                    archive = stack.enter_context(_as_archive(stream))
+                    on_disk = stream.seekable()
+                    archive = (
+                        _archive_at(self.path, self.digest) if on_disk else stack.enter_context(_as_archive(stream))
+                    )
                     stream = self._gunzipped(io.BufferedReader(_Limited(archive.open(member), self)))
                 yield stream
         except (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
@@ -86,6 +90,15 @@ class _Limited(io.RawIOBase):
 
 def _as_archive(stream: IO[bytes]) -> zipfile.ZipFile:
     return zipfile.ZipFile(stream if stream.seekable() else io.BytesIO(stream.read()))
+
+
+@lru_cache(maxsize=2)
+def _archive_at(path: Path, digest: str) -> zipfile.ZipFile:
+    """Kept open: reading an archive's index afresh for each of its files would take quadratic time."""
+    return zipfile.ZipFile(path)
+
+
+close_archives = _archive_at.cache_clear
 
 
 def files_under(paths: Sequence[str | Path]) -> list[Path]:

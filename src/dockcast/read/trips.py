@@ -20,6 +20,7 @@ RIDERS = pl.Enum(["casual", "registered"])
 CASUAL = r"casual|customer|walk|guest|visitor|single|day ?pass|24.?h|pay|non.?member|one.?(day|way)|^(0|false|no)$"
 REGISTERED = r"member|subscri|regist|annual|month|pass|season|365|dependent|^(1|true|yes)$"
 DURATION_UNITS = {"ms": 1_000, "s": SECOND, "min": MINUTE, "h": HOUR}
+STRAY = 5 * 365 * DAY
 FIRST_BIKE_SHARE = 9_131 * DAY  # 1995; anything earlier is a placeholder
 
 
@@ -73,6 +74,7 @@ class _TripReader:
             # Up to an hour back may be a change of the clocks, which the city can tell.
             (pl.col("end") < pl.col("start") - (0 if self.absolute else HOUR), "ends before it starts"),
         )
+        trips = self._without_stray_years(trips)
         for side in SIDES:
             axes = {axis: f"{side}_{axis}" for axis in ("latitude", "longitude") if f"{side}_{axis}" in self.roles}
             self.book.observe(trips.select(place=f"{side}_place", time="start", **axes))
@@ -80,6 +82,14 @@ class _TripReader:
             "line", "trip_id", "bike_id", "start", "end", "start_place", "end_place", "rider", "bike_type",
             "spans_clock_change", "brief",
         )  # fmt: skip
+
+    def _without_stray_years(self, trips: pl.DataFrame) -> pl.DataFrame:
+        """One mistyped year would stretch the city's period over decades."""
+        start = pl.col("start")
+        if not trips.select(start.max() - start.min() > STRAY).item():
+            return trips
+        far = ~start.is_between(start.quantile(0.02) - STRAY, start.quantile(0.98) + STRAY)
+        return self.table.set_aside(trips, (far, quoting("years away from the file's other trips", "spelt_start")))
 
     def _spelt(self, block: pl.DataFrame, side: str) -> pl.Series:
         time, date = column(block, self.roles, f"{side}_time"), column(block, self.roles, f"{side}_date")

@@ -18,7 +18,7 @@ from dockcast.core.errors import DockcastError
 from dockcast.core.progress import log
 from dockcast.days import tasks as day_tasks
 from dockcast.days.data import city_days
-from dockcast.demand.table import conditions_at
+from dockcast.demand.city import conditions_at
 from dockcast.forecast.backtest import Backtest, backtest_city
 from dockcast.forecast.history import MIN_DAYS, YEARS_REMEMBERED
 from dockcast.forecast.predict import CityForecast, Moment, forecast_city, origin_of

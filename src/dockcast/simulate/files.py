@@ -33,7 +33,7 @@ def write_files(world: World, folder: Path, *, docks: bool = False, tfl_layout: 
         {"temperature": "temperature (°C)", "precipitation": "precipitation (mm)", "cloud_cover": "cloud cover (%)"}
     )
     past = pl.col("time").dt.epoch("us") < world.end
-    _save(weather.filter(past), folder / "simulated-weather.csv")
+    _save(weather.filter(past).with_columns(source=pl.lit("observed")), folder / "simulated-weather.csv")
     _save(weather.filter(~past), folder / "simulated-weather-forecast.csv")
 
     written = 0
