@@ -53,11 +53,7 @@ def peer(direction):
         y=np.nan_to_num(filled).T.ravel(),
     )
     model = MLForecast(
-        {
-            "rate": lightgbm.LGBMRegressor(
-                objective="poisson", n_estimators=300, num_leaves=63, verbose=-1
-            )
-        },
+        {"rate": lightgbm.LGBMRegressor(objective="poisson", n_estimators=300, num_leaves=63, verbose=-1)},
         freq=1,
         lags=[24, 48, 168, 336],
         lag_transforms={

@@ -7,6 +7,8 @@ import numpy as np
 import polars as pl
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import scale
 
 from dockcast.core.scores import cross_entropy
 from dockcast.core.splits import block_folds
@@ -16,10 +18,20 @@ from dockcast.days.data import Days
 from dockcast.graph.zones import default_zones, station_zones
 
 # For each head, the groups of features that it sees and their scale. A smaller scale is held back more.
-WEATHER_HEAD = {"shortfall": 0.25, "temperatures": 0.35, "graph": 0.12, "zones": 0.04, "rhythm": 0.04}
+WEATHER_HEAD = {
+    "shortfall": 0.25,
+    "temperatures": 0.35,
+    "spells": 0.15,
+    "season": 0.2,
+    "graph": 0.12,
+    "zones": 0.04,
+    "rhythm": 0.04,
+}
 DAY_TYPE_HEAD = {"rhythm": 0.35, "graph": 0.25, "zones": 0.1}
 TREES_IGNORE = {"weather": ("zones", "rhythm"), "day type": ("zones",)}
-WITHOUT = {"default-no-graph": ("graph", "zones"), "default-no-temperatures": ("temperatures",)}
+WITHOUT = {"default-no-graph": ("graph", "zones"), "default-no-temperatures": ("temperatures", "season")}
+RIDGE = 1.0
+TREES_SHARE = 0.25
 SHARPNESS = np.geomspace(0.5, 2.5, 25)
 
 
@@ -30,25 +42,39 @@ class DayFeatures:
 
 
 class Head:
-    """The mean of a ridge logistic regression and of extra trees."""
+    """Kernel ridge regression, turned into probabilities by a logistic regression, and averaged with extra trees.
+
+    The regression may also learn `amounts`, such as how much it rained. Those say more than a class does, which
+    matters with so few days. They are targets in training, and never inputs.
+    """
 
     def __init__(self, scales: dict[str, float], trees_ignore: tuple[str, ...], classes: int) -> None:
         self.scales, self.trees_ignore, self.classes = scales, trees_ignore, classes
 
-    def fit(self, groups: dict[str, np.ndarray], rows: np.ndarray, labels: np.ndarray, seed: int) -> "Head":
+    def fit(
+        self, groups: dict[str, np.ndarray], rows: np.ndarray, labels: np.ndarray, amounts: np.ndarray, seed: int
+    ) -> "Head":
         self.moments = {
             name: (groups[name][rows].mean(axis=0), groups[name][rows].std(axis=0) + 1e-6) for name in self.scales
         }
-        linear, branching = self._designs(groups, rows)
-        self.linear = fitted(LogisticRegression(max_iter=1_000), linear, labels)
+        self.examples, branching = self._designs(groups, rows)
+        targets = np.nan_to_num(scale(np.column_stack([amounts, labels == 0, labels == self.classes - 1])))
+        inverse = np.linalg.inv(self._kernel(self.examples) + RIDGE * np.eye(len(rows)))
+        self.weights = inverse @ targets
+        each_left_out = targets - self.weights / np.diag(inverse)[:, None]
+        self.link = fitted(LogisticRegression(), each_left_out, labels)
         self.trees = fitted(
             ExtraTreesClassifier(60, min_samples_leaf=2, max_features=0.3, random_state=seed), branching, labels
         )
         return self
 
     def probabilities(self, groups: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
-        linear, branching = self._designs(groups, rows)
-        return (all_classes(self.linear, linear, self.classes) + all_classes(self.trees, branching, self.classes)) / 2
+        smooth, branching = self._designs(groups, rows)
+        regressed = all_classes(self.link, self._kernel(smooth) @ self.weights, self.classes)
+        return (1 - TREES_SHARE) * regressed + TREES_SHARE * all_classes(self.trees, branching, self.classes)
+
+    def _kernel(self, design: np.ndarray) -> np.ndarray:
+        return rbf_kernel(design, self.examples, gamma=0.1) + 0.03 * design @ self.examples.T + 1
 
     def _designs(self, groups: dict[str, np.ndarray], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scaled = {
@@ -83,6 +109,7 @@ class DefaultDays(DayClassifier):
             "shortfall": features.shortfall_features(days.graphs),
         }
         groups |= {"temperatures": features.temperature_features(days), "graph": whole, "zones": zones}
+        groups["spells"], groups["season"] = features.spell_features(groups["shortfall"], days)
         return DayFeatures(groups, [" ".join(map(str, hours.astype(int))) for hours in days.graphs.by_hour[:, :, 0]])
 
     def fit(self, inputs: DayFeatures, facts: pl.DataFrame, rows: np.ndarray) -> None:
@@ -91,15 +118,21 @@ class DefaultDays(DayClassifier):
             np.unique(block_folds(facts["date"].gather(rows)), return_inverse=True)[1],
         )
         self.fold_of = {inputs.fingerprints[row]: int(number) for row, number in zip(rows, fold, strict=True)}
+        rain_and_cloud = facts[rows].select((3 * pl.col("precipitation")).log1p(), "cloud_cover").to_numpy()
         self.members: list[list[Head]] = []
         self.sharpness: list[float] = []
         for what, scales, target in (("weather", WEATHER_HEAD, labels % 3), ("day type", DAY_TYPE_HEAD, labels // 3)):
-            seen = {name: scale for name, scale in scales.items() if name not in WITHOUT.get(self.name, ())}
+            seen = {name: size for name, size in scales.items() if name not in WITHOUT.get(self.name, ())}
             classes, heads = 3 if what == "weather" else 2, []
+            amounts = rain_and_cloud if what == "weather" else rain_and_cloud[:, :0]
             held_out = np.zeros((len(rows), classes))
             for number in range(fold.max() + 1):
                 head = Head(seen, TREES_IGNORE[what], classes).fit(
-                    inputs.groups, rows[fold != number], target[fold != number], self.training.seed * 5 + number
+                    inputs.groups,
+                    rows[fold != number],
+                    target[fold != number],
+                    amounts[fold != number],
+                    self.training.seed * 5 + number,
                 )
                 held_out[fold == number] = head.probabilities(inputs.groups, rows[fold == number])
                 heads.append(head)

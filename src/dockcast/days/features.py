@@ -8,6 +8,7 @@ from dockcast.graph.daily import DAY_PARTS, PARTS, DailyGraphs
 from dockcast.graph.zones import points_of
 
 MEMORY = 28
+SHORT_OF_USUAL, UNEVENNESS = 1, 8  # columns of `shortfall_features`
 EDGES_SAMPLED = 30_000
 
 
@@ -98,6 +99,27 @@ def temperature_features(days: Days) -> np.ndarray:
     recent = table.select(pl.all() - pl.all().shift(1).rolling_mean(21, min_samples=1)).fill_null(0).to_numpy()
     change = table.select(pl.all().diff()).fill_null(0).to_numpy()
     return np.column_stack([today, mean - (high + low) / 2, recent[:, 1:], change[:, 1:3]])
+
+
+def spell_features(shortfall: np.ndarray, days: Days) -> tuple[np.ndarray, np.ndarray]:
+    """Weather comes in spells and seasons: how unsettled the earlier days' trips were, and what their temperatures did."""
+    mean, high, low = days.temperatures.T
+
+    def earlier(values: np.ndarray, half_life: float) -> np.ndarray:
+        return (
+            pl.Series(values, nan_to_null=True)
+            .shift(1)
+            .ewm_mean(half_life=half_life)
+            .forward_fill()
+            .backward_fill()
+            .to_numpy()
+        )
+
+    unsettled = [
+        earlier(shortfall[:, column], half_life) for column in (SHORT_OF_USUAL, UNEVENNESS) for half_life in (1, 10)
+    ]
+    season = [earlier(high - low, 1), earlier(high - low, 10), earlier(mean, 10) - earlier(mean, 40), earlier(low, 10)]
+    return np.column_stack(unsettled), np.column_stack(season)
 
 
 def graph_features(graphs: DailyGraphs, zone: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
