@@ -47,6 +47,7 @@ def _options(
 
 
 def main() -> None:
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # spinning threads crawl when another program needs the cores
     logging.getLogger("dockcast").addHandler(logging.StreamHandler())
     logging.getLogger("dockcast").setLevel(logging.INFO)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -1,15 +1,19 @@
 """The one door to LightGBM."""
 
-import os
 import sys
 from typing import Any
 
 import numpy as np
 
+from dockcast.core.parallel import cores
 
-def _threads() -> int:
+ROWS_WORTH_THREADS = 100_000  # on fewer, threads mostly wait for each other, and on a busy machine they wait long
+
+
+def _threads(features: np.ndarray) -> int:
     # On macOS, PyTorch and LightGBM load rival OpenMP runtimes, which crash once LightGBM starts worker threads.
-    return 1 if sys.platform == "darwin" and "torch" in sys.modules else min(os.cpu_count() or 1, 8)
+    rivals = sys.platform == "darwin" and "torch" in sys.modules
+    return 1 if rivals or len(features) < ROWS_WORTH_THREADS else cores()
 
 
 def boost(features: np.ndarray, target: np.ndarray, rounds: int, settings: dict[str, Any], **data: Any) -> str:
@@ -19,7 +23,7 @@ def boost(features: np.ndarray, target: np.ndarray, rounds: int, settings: dict[
     """
     import lightgbm
 
-    quiet = {"verbose": -1, "deterministic": True, "force_col_wise": True, "num_threads": _threads()}
+    quiet = {"verbose": -1, "deterministic": True, "force_col_wise": True, "num_threads": _threads(features)}
     return lightgbm.train(quiet | settings, lightgbm.Dataset(features, target, **data), rounds).model_to_string()
 
 
@@ -27,4 +31,6 @@ def boosted(trees: str, features: np.ndarray) -> np.ndarray:
     """The trees' raw score, to be added to the `init_score` that they started from."""
     import lightgbm
 
-    return np.asarray(lightgbm.Booster(model_str=trees).predict(features, raw_score=True, num_threads=_threads()))
+    return np.asarray(
+        lightgbm.Booster(model_str=trees).predict(features, raw_score=True, num_threads=_threads(features))
+    )

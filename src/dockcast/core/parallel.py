@@ -1,10 +1,11 @@
 """The one seam through which independent work is spread over threads or machines."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
+
+import polars as pl
 
 from dockcast.core.errors import DockcastError
 from dockcast.core.progress import track
@@ -29,9 +30,14 @@ def run_all(work: Callable[[T], R], items: Sequence[T], executor: Executor | Non
             future.cancel()
 
 
+def cores() -> int:
+    """The cores worth using. Polars counts only those that a container or a job scheduler allows."""
+    return min(pl.thread_pool_size(), 8)
+
+
 def threads() -> ThreadPoolExecutor:
     """For work that releases the interpreter lock. Capped, because each thread holds a file in memory."""
-    return ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, 4))
+    return ThreadPoolExecutor(min(cores() + 1, 4))
 
 
 @contextmanager

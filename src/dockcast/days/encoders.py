@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from dockcast.core.parallel import cores
 from dockcast.days import kernels
 from dockcast.days.inputs import GraphInputs
 from dockcast.days.kernels import WIDTH
 from dockcast.graph.coarsening import pool
 
 DROPOUT = 0.5  # exactly a half, so that each random bit is one unit's coin
-THREADS = min(os.cpu_count() or 1, 8)
 NODES_WORTH_A_THREAD = 1_500
 
 
@@ -126,11 +126,11 @@ def _parts(arrays: tuple[np.ndarray, ...], part: slice) -> tuple[np.ndarray, ...
 @cache
 def _helpers(process: int) -> ThreadPoolExecutor:
     """One pool for each process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(THREADS)
+    return ThreadPoolExecutor(cores())
 
 
 def _share(work: Callable[[slice], None], days: int, nodes: int) -> None:
-    size = -(-days // max(min(THREADS, days * nodes // NODES_WORTH_A_THREAD), 1))
+    size = -(-days // max(min(cores(), days * nodes // NODES_WORTH_A_THREAD), 1))
     others = [_helpers(os.getpid()).submit(work, slice(start, start + size)) for start in range(size, days, size)]
     work(slice(0, size))
     for other in others:

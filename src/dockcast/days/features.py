@@ -102,7 +102,7 @@ def temperature_features(days: Days) -> np.ndarray:
 
 
 def spell_features(shortfall: np.ndarray, days: Days) -> tuple[np.ndarray, np.ndarray]:
-    """Weather comes in spells and seasons: how unsettled the earlier days' trips were, and what their temperatures did."""
+    """Weather comes in spells and seasons: how unsettled earlier days' trips were, and their temperatures."""
     mean, high, low = days.temperatures.T
 
     def earlier(values: np.ndarray, half_life: float) -> np.ndarray:
