@@ -34,8 +34,9 @@ def test_every_sample_layout_is_read(real, tmp_path):
     for number, path in enumerate(samples):
         city = City(tmp_path / str(number))
         city.add(path, timezone="UTC", date_order="dmy" if "tfl" in path.name or "london" in path.name else "mdy")
-        trips, (kept, _, rejected) = city.table("trips"), tallies(city)
-        assert rejected <= 0.1 * kept and trips["start_station"].count() > 0.7 * trips.height, path.name
+        trips, (_, _, rejected) = city.table("trips"), tallies(city)
+        assert rejected == (4 if path.name == "helsinki-2021.csv" else 0), path.name  # its last four rows are broken
+        assert trips["start_station"].count() > 0.7 * trips.height, path.name
         assert (trips["end_time"] - trips["start_time"]).dt.total_minutes().median() < 120, path.name
     assert len(samples) > 45
     for path in (real / "formats" / "trips" / "damaged").iterdir():
