@@ -1,5 +1,6 @@
 import itertools
 import json
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -8,8 +9,11 @@ from helpers import copy_of
 from scipy.linalg import expm
 
 from dockcast import DockcastError
+from dockcast.core.clock import DAY, parse_moment
+from dockcast.forecast.history import city_history
 from dockcast.forecast.predict import forecast_city
 from dockcast.plan import Costs, Vans, expected_lost_trips
+from dockcast.plan.carryover import carried_over
 from dockcast.plan.losses import replayed_losses
 from dockcast.plan.routes import van_routes
 from dockcast.plan.targets import at, best_stock
@@ -193,3 +197,24 @@ def test_replay_ranks_the_policies(town):
     lost = dict(result.table.select("policy", "lost_trips").rows())
     assert lost["hindsight"] < lost["default"] < lost["historical-mean"] < lost["half-full"]
     assert lost["hindsight"] < lost["vans"] < lost["half-full"] and "do not measure real losses" in str(result)
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+def test_the_share_of_late_arrivals_that_leave_next_morning_is_recovered(city, share):
+    random = np.random.default_rng(0)
+    departures, arrivals = random.poisson(1, (2, 30, 70, 24))
+    crowd = random.integers(0, 30, (30, 70))
+    arrivals[..., 23] += crowd
+    departures[:, 1:, 8] += random.binomial(crowd[:, :-1], share)
+    times = pl.datetime_range(datetime(2024, 3, 6), datetime(2024, 5, 14, 23), "1h", eager=True)
+    counts = pl.DataFrame({"station": [f"S{number:02}" for number in range(30)]}).join(
+        times.to_frame("time"), how="cross"
+    )
+    city.add(counts.with_columns(departures=departures.ravel(), arrivals=arrivals.ravel()), timezone="UTC")
+    origin = parse_moment("2024-05-15", "UTC")
+    history = city_history(city.snapshot(), origin, origin, origin + DAY)
+    hours, stations = history.hour_number(origin) + np.arange(24), np.arange(30)
+    shift = carried_over(history, hours, stations)
+    slopes = np.polyfit(crowd[:, -1], shift.T, 1)[0]
+    assert slopes == pytest.approx(-share * (np.arange(24) == 8), abs=0.08)
+    assert not carried_over(history, hours + 5, stations).any()  # the hours just before are unknown

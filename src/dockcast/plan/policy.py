@@ -11,15 +11,17 @@ import numpy as np
 from dockcast.core.errors import DockcastError
 from dockcast.forecast.history import History
 from dockcast.forecast.model import days_in
+from dockcast.plan.carryover import carried_over
 from dockcast.plan.losses import expected_lost_trips, replayed_losses
 
 DAYS_BACK = 120
 HALF_LIFE = 25
 OTHER_WEEKDAY = 0.45  # the weight of a day of the same kind, against the same weekday
 FOLLOW_SYSTEM = 0.5  # how fully a scenario is scaled to the forecast's total
-FOLLOW_STATION = 1.0  # and to the station's own forecast at that time of day
+FOLLOW_STATION = 0.8  # and to the station's own forecast at that time of day
+NEARBY_HOURS = 0.8
 FORECAST_WEIGHT = 6.0  # in days
-ORDERS = 3
+ORDERS = 2
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Costs:
 
 def _over_nearby_hours(values: np.ndarray) -> np.ndarray:
     hours = np.arange(values.shape[-2])
-    return np.exp(-0.5 * ((hours[:, None] - hours) / 1.5) ** 2).astype(np.float32) @ values
+    return np.exp(-0.5 * ((hours[:, None] - hours) / NEARBY_HOURS) ** 2).astype(np.float32) @ values
 
 
 def loss_curves(
@@ -53,7 +55,8 @@ def loss_curves(
 ) -> np.ndarray:
     """Expected cost by station and starting stock, NaN past capacity. `mean` is the forecast for all stations."""
     panel, capacity = history.panel, history.panel.stations["capacity"].to_numpy()[stations].astype(np.int64)
-    expected, total = mean[..., stations], mean[0].sum(axis=1)
+    shift, total = carried_over(history, hours, stations), mean[0].sum(axis=1)
+    expected = np.maximum(mean[..., stations] + np.stack([-shift, shift]) / 2, 0)
     scenarios, weights = [], []
     for past, weight in _similar_days(history, hours):
         counts = panel.counts[:, past][..., stations]
