@@ -12,13 +12,17 @@ from dockcast.demand.level import Additive
 TREES = {"learning_rate": 0.04, "num_leaves": 24, "min_data_in_leaf": 15, "feature_fraction": 0.4, "lambda_l2": 5}
 TREES |= {"bagging_fraction": 0.8, "bagging_freq": 1, "max_bin": 63}
 # Typical log changes of demand, seen in Pittsburgh and the Bay Area. A table that has such days corrects them.
-BREAK_EFFECTS = {"year_end": -0.55, "long_break": -0.4}
+YEAR_END_EFFECT = -0.55
+LATE_BREAK_EFFECT = -0.4  # a long weekend in the weeks before; those of spring and summer show no drop
 FEAST_EFFECT = -0.35  # a holiday inside such a break
 
 
 def break_factor(features: pl.DataFrame) -> np.ndarray:
     """What is assumed of the year's end and of long weekends, which a year of training data holds once or never."""
-    effect = sum(size * features[name].to_numpy() for name, size in BREAK_EFFECTS.items())
+    late = ((features["summer"] < -0.7) & (features["spring"] < 0)).to_numpy()  # from 6 November
+    effect = (
+        YEAR_END_EFFECT * features["year_end"].to_numpy() + LATE_BREAK_EFFECT * features["long_break"].to_numpy() * late
+    )
     return np.exp(effect + FEAST_EFFECT * features["holiday"].to_numpy() * (effect != 0))
 
 
@@ -48,7 +52,7 @@ class LevelAndTrees:
         inputs, start = model._inputs(features, day)
         settings: dict[str, Any] = TREES | {"seed": seed, "objective": "poisson" if poisson else "regression"}
         if poisson:
-            settings |= {"learning_rate": 0.06, "poisson_max_delta_step": 0.1}
+            settings |= {"learning_rate": 0.06, "poisson_max_delta_step": 0.1, "min_data_in_leaf": 50}
         model.trees = boost(inputs, counts if poisson else np.log1p(counts), rounds, settings, init_score=start)
         return model
 

@@ -75,8 +75,23 @@ class SystemModel:
             tested = [recent[fold == number] for number in (0, 1) if (fold == number).any() and (fold != number).any()]
             mean = np.concatenate([answers(np.setdiff1d(recent, test), test, 60) for test in tested])
             excess = fit_excess(self.totals[0, np.concatenate(tested)], mean, np.stack([mean, mean**2]))
-            self._fits[columns] = _Fit(answers(rows, np.arange(frame.height), 200), excess)
+            self._fits[columns] = _Fit(answers(rows, np.arange(frame.height), 160), excess)
         return self._fits[columns]
+
+    def _correction(self, expected: np.ndarray, seen: np.ndarray, known: np.ndarray, hours: np.ndarray) -> np.ndarray:
+        """What recent errors say of these hours. Those of the last week last; the last day's and hours' fade."""
+        age, days_ahead = (known[-1] - known) / 24, (hours - known[-1]) / 24
+
+        def surprise(half_life: float, prior_days: float) -> float:
+            weights, prior = 0.5 ** (age / half_life), prior_days * expected[known].mean() * 24 + 10
+            return float(np.log((weights @ seen[known] + prior) / (weights @ expected[known] + prior)))
+
+        level = surprise(6, 0.5)
+        last_day = (surprise(0.7, 0.1) - level) * 0.55 * np.exp(-days_ahead / 2.5)
+        last_hours = (surprise(0.15, 0.03) - level) * 0.7 * np.exp(-days_ahead / 0.25)
+        trips, due = (np.bincount(self.slot[known], 0.5 ** (age / 12) * part[known], 48) for part in (seen, expected))
+        shape = ((trips + 20) / (due * trips.sum() / due.sum() + 20)) ** 0.7
+        return np.exp(level + last_day + last_hours) * shape[self.slot[hours]]
 
     def predict(self, seen: np.ndarray, hours: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The mean by direction and hour; and by hour, a and b in variance = (1 + a) mean + b mean².
@@ -84,21 +99,13 @@ class SystemModel:
         `seen` holds the departures so far, which correct the level for what has happened since the fit.
         """
         known = np.flatnonzero(~np.isnan(seen))[-24 * RECENT_DAYS :]
-        age, days_ahead = (known[-1] - known) / 24, (hours - known[-1]) / 24
+        days_ahead = (hours - known[-1]) / 24
         mean, excess = np.zeros((2, len(hours))), np.zeros((2, len(hours)))
         for day in np.unique(self.day[hours]):
             part = self.day[hours] == day
             columns = self.weather_columns(hours[part])
             fit = self._fit(columns)
-
-            def surprise(half_life: float, prior_days: float) -> float:
-                weights = 0.5 ** (age / half_life)
-                prior = prior_days * fit.expected[known].mean() * 24 + 10  # noqa: B023
-                return float(np.log((weights @ seen[known] + prior) / (weights @ fit.expected[known] + prior)))  # noqa: B023
-
-            level = surprise(5, 0.5)
-            lately = (surprise(0.15, 0.03) - level) * 0.7 * np.exp(-days_ahead[part] / 0.25)
-            corrected = np.exp(level + lately)
+            corrected = self._correction(fit.expected, seen, known, hours[part])
             mean[0, part] = fit.expected[hours[part]] * corrected
             mean[1, part] = (
                 self._ending(fit.expected)[hours[part]] * corrected * self.arrivals_per_ride[self.slot[hours[part]]]
