@@ -16,7 +16,7 @@ from mlforecast.lag_transforms import RollingMean, SeasonalRollingMean
 
 from dockcast.city.catalog import Folder
 from dockcast.city.snapshot import Snapshot
-from dockcast.core.clock import DAY, parse_moment
+from dockcast.core.clock import DAY, HOUR, parse_moment
 from dockcast.core.scores import poisson_deviances, rmse
 from dockcast.forecast.history import city_history
 
@@ -28,9 +28,12 @@ history = city_history(city, origin, origin + DAYS * DAY, origin + DAYS * DAY)
 panel, split = history.panel, history.hour_number(origin)
 stations = np.flatnonzero((np.nansum(panel.counts[0, :split], axis=0) > 0) & ~panel.stations["service"].to_numpy())
 stations = stations[stations < city.stations.height]
-hours = len(panel.hours)
+# The peer's lags count rows, so its rows follow the wall clock: otherwise a clock change shifts them by an hour.
+clock = history.conditions["time"].head(len(panel.hours)).dt.epoch("us").to_numpy()
+rows = clock.searchsorted(np.arange(clock[0], clock[-1] + 1, HOUR))
+hours = len(rows)
 known = (
-    history.conditions[:hours]
+    history.conditions[rows]
     .select(
         pl.col("temperature", "humidity", "wind_speed", "precipitation", "holiday").cast(pl.Float32),
         rain=pl.col("condition").is_in(["rain", "snow", "storm"]).cast(pl.Float32),
@@ -43,9 +46,9 @@ known = (
 
 
 def peer(direction):
-    counts = np.where(panel.observed[:, None], panel.counts[direction][:, stations], np.nan)
+    counts = np.where(panel.observed[:, None], panel.counts[direction][:, stations], np.nan)[rows]
     filled = counts.copy()
-    for hour in np.flatnonzero(~panel.observed):  # mlforecast needs a row for every hour
+    for hour in np.flatnonzero(~panel.observed[rows]):  # mlforecast needs a row for every hour
         filled[hour] = filled[hour - 168] if hour >= 168 else 0
     table = known[np.tile(np.arange(hours), len(stations))].with_columns(
         unique_id=np.repeat(stations, hours),
@@ -53,7 +56,12 @@ def peer(direction):
         y=np.nan_to_num(filled).T.ravel(),
     )
     model = MLForecast(
-        {"rate": lightgbm.LGBMRegressor(objective="poisson", n_estimators=300, num_leaves=63, verbose=-1)},
+        # Without the penalty its forecasts can overflow.
+        {
+            "rate": lightgbm.LGBMRegressor(
+                objective="poisson", n_estimators=300, num_leaves=63, reg_lambda=10, verbose=-1
+            )
+        },
         freq=1,
         lags=[24, 48, 168, 336],
         lag_transforms={
