@@ -1,6 +1,6 @@
 import io
 import zipfile
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,8 @@ from sklearn.pipeline import make_pipeline
 from dockcast import DockcastError, demand
 from dockcast.core.model_file import write_model
 from dockcast.demand import search
+from dockcast.demand.features import calendar_features
+from dockcast.demand.learners import break_factor
 from dockcast.demand.models import MODELS, make_model
 
 
@@ -196,3 +198,11 @@ def test_damaged_and_newer_model_files(default, write):
     ):
         with pytest.raises(DockcastError, match=message):
             demand.load_model(write("bad", data))
+
+
+def test_a_drop_is_assumed_on_a_late_long_weekend_but_not_a_summer_one():
+    days = pl.datetime_range(datetime(2024, 1, 1), datetime(2024, 12, 31), "1d", eager=True).to_frame("time")
+    thursdays = pl.Series([date(2024, 7, 4), date(2024, 11, 28)])
+    frame = days.with_columns(holiday=pl.col("time").dt.date().is_in(thursdays.implode()))
+    lowered = days.filter(break_factor(calendar_features(frame, thursdays)) < 1)["time"].dt.strftime("%m-%d")
+    assert lowered.to_list() == ["11-28", "11-29", "11-30", "12-01", *(f"12-{day}" for day in range(24, 32))]

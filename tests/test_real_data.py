@@ -12,6 +12,8 @@ from dockcast.city.calendar import city_holidays
 from dockcast.city.weather import daily_weather, weather_table
 from dockcast.core.scores import rmsle
 from dockcast.days.data import day_labels
+from dockcast.demand.paper import paper_features
+from dockcast.demand.table import hourly_table
 from dockcast.graph.areas import node_features
 from dockcast.reproduce.london import london_features
 
@@ -84,6 +86,13 @@ def test_demand_on_kaggles_split(real):
     assert demand.compare(hourly / "london_merged.csv", ["default"], split="kaggle")["rmsle"][0] < 0.26
 
 
+def test_the_papers_features_are_those_of_its_data(real):
+    path = real / "hourly" / "uci" / "hour.csv"
+    ours, theirs = paper_features(hourly_table(path).for_training().drop("condition"), {}), pl.read_csv(path)
+    for name, header in {"season": "season", "working_day": "workingday", "hour": "hr", "month": "mnth"}.items():
+        assert (ours[name] == theirs[header]).all(), name
+
+
 @pytest.mark.parametrize(("name", "least"), [("pittsburgh", 0.57), ("bay-area", 0.76)])
 def test_the_day_classifier_beats_the_flat_baselines(added, name, least):
     table = added(name).compare_days(["default"]).table
@@ -97,3 +106,12 @@ def test_the_london_backtest_and_replay(added):
     assert 0.77 <= stations["coverage"] <= 0.83 and 0.7 <= system["coverage"] <= 0.9
     lost = dict(added("london-2015").replay("2015-11-02", 28).table.select("policy", "lost_trips").rows())
     assert lost["default"] <= 0.98 * lost["historical-mean"]
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "mlforecasts"),
+    [("pittsburgh", "2024-04-01", 1.003), ("bay-area", "2014-10-01", 0.707), ("wroclaw", "2024-08-05", 1.184)],
+)
+def test_other_cities_beat_the_benchmarks_peer(added, name, start, mlforecasts):
+    scores = added(name).backtest(start, 28).scores.filter(model="default", direction="departures", level="station")
+    assert scores["deviance"].item() < mlforecasts

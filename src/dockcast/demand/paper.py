@@ -17,6 +17,7 @@ from dockcast.demand.base import DemandModel
 from dockcast.demand.table import WEATHER, severity
 
 FACTORS = ("season", "month", "hour", "weekday", "time_of_day", "condition")
+SEASON_STARTS = ("0321", "0621", "0923", "1221")
 RARE_SHARE = 0.25
 SVM_ROWS = 20_000
 
@@ -24,8 +25,9 @@ SVM_ROWS = 20_000
 def paper_features(frame: pl.DataFrame, categories: dict[str, list[str]]) -> pl.DataFrame:
     """The paper's candidate features, factors as integer codes. Of two that correlate, the later is dropped."""
     time = pl.col("time")
+    month_and_day = time.dt.strftime("%m%d")
     calendar = {
-        "season": time.dt.quarter(),
+        "season": pl.sum_horizontal(month_and_day >= start for start in SEASON_STARTS) % 4 + 1,
         "holiday": pl.col("holiday"),
         "working_day": (time.dt.weekday() <= 5) & ~pl.col("holiday"),
     }
