@@ -1,7 +1,7 @@
 """The learners that the default model blends. Each starts from the additive model, which carries the level."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -9,8 +9,11 @@ import polars as pl
 from dockcast.core.boosting import boost, boosted
 from dockcast.demand.level import Additive
 
-TREES = {"learning_rate": 0.04, "num_leaves": 24, "min_data_in_leaf": 15, "feature_fraction": 0.4, "lambda_l2": 5}
-TREES |= {"bagging_fraction": 0.8, "bagging_freq": 1, "max_bin": 63}
+TREES = {"num_leaves": 24, "feature_fraction": 0.4, "bagging_fraction": 0.8, "bagging_freq": 1, "max_bin": 63}
+TREES |= {"lambda_l2": 5}
+POISSON_LOSS = {"objective": "poisson", "poisson_max_delta_step": 0.1, "learning_rate": 0.06, "min_data_in_leaf": 50}
+# Strikes, storms and outages should not bend the trees.
+HUBER_LOSS = {"objective": "huber", "alpha": 0.3, "learning_rate": 0.07, "min_data_in_leaf": 15}
 # Typical log changes of demand, seen in Pittsburgh and the Bay Area. A table that has such days corrects them.
 YEAR_END_EFFECT = -0.55
 LATE_BREAK_EFFECT = -0.4  # a long weekend in the weeks before; those of spring and summer show no drop
@@ -46,13 +49,11 @@ class LevelAndTrees:
         poisson: bool = False,
         rounds: int = 600,
     ) -> Self:
-        """With `poisson`, predictions are the logarithm of the mean count; without, the mean of log(1 + count)."""
+        """With `poisson`, predictions are the logarithm of the mean count; without, the typical log(1 + count)."""
         additive = Additive.fit(features, day, np.log1p(counts))
         model = cls(additive, "", float(additive.shape(features).mean()), poisson)
         inputs, start = model._inputs(features, day)
-        settings: dict[str, Any] = TREES | {"seed": seed, "objective": "poisson" if poisson else "regression"}
-        if poisson:
-            settings |= {"learning_rate": 0.06, "poisson_max_delta_step": 0.1, "min_data_in_leaf": 50}
+        settings = TREES | (POISSON_LOSS if poisson else HUBER_LOSS) | {"seed": seed}
         model.trees = boost(inputs, counts if poisson else np.log1p(counts), rounds, settings, init_score=start)
         return model
 

@@ -32,7 +32,8 @@ def carried_over(history: History, hours: np.ndarray, stations: np.ndarray) -> n
     following = starts[:-1, None] + np.arange(ahead)
     after = net[following - first]
     if panel.blocked is not None:  # an empty or full station shows its stock, not its demand
-        after = np.where(panel.blocked[:, following][..., stations].any(axis=(0, 2))[:, None], np.nan, after)
+        blocked = panel.blocked[:, following][..., stations].sum(axis=(0, 2))
+        after = np.where(blocked[:, None] > 0, np.nan, after)
 
     alike = 0.5 ** (abs(starts[:, None] - starts) / 24 / NEARBY_DAYS) * (1 - np.eye(len(starts)))
     alike *= np.where(weekday[:, None] == weekday, 1, OTHER_WEEKDAY)
