@@ -64,8 +64,14 @@ def test_the_page_works_offline_in_chromium(report, tmp_path):
         point.click(force=True)
         assert page.input_value("#choose") == stations.customdata[-1]
 
+        page.click("#plot-map [data-title='Zoom in']")
+        view = "document.getElementById('plot-map').layout.xaxis.range"
+        zoomed = page.evaluate(view)
+        page.select_option("#choose", "5")
+        assert page.evaluate(view) == zoomed
+
         page.click("#plan th:has-text('Docks')")
-        docks = [int(text) for text in page.locator("#plan td:nth-child(2)").all_inner_texts()]
+        docks = [int(text) for text in page.locator("#plan td:nth-child(7)").all_inner_texts()]
         assert docks == sorted(docks, reverse=True)
         page.set_viewport_size({"width": 390, "height": 800})
         page.wait_for_function("() => document.documentElement.scrollWidth <= 390")

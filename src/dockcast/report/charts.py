@@ -69,7 +69,7 @@ def error_chart(backtest: Backtest) -> go.Figure:
         hoverinfo="skip",
     )
     return chart(
-        [bars], {"title": "Trips, for one station and hour"}, {"showgrid": False, "ticksuffix": " "}, bargap=0.45
+        [bars], {"title": "Trips a station-hour"}, {"showgrid": False, "ticksuffix": " "}, bargap=0.45
     )
 
 
@@ -159,7 +159,7 @@ def temperature_chart(hourly: pl.DataFrame) -> go.Figure | None:
         )
     ]
     return (
-        chart(traces, {"title": "The day's mean temperature, °C"}, {"title": "Departures a day"}, hovermode="closest")
+        chart(traces, {"title": "Daily mean, °C"}, {"title": "Departures a day"}, hovermode="closest")
         if days.height >= LEAST_DAYS
         else None
     )

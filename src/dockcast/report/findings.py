@@ -44,6 +44,7 @@ class Findings:
     backtest: Backtest | None = None
     plan: Plan | None = None
     days: pl.DataFrame | None = None
+    days_without_temperatures: int = 0  # in the last year, which the calendar shows
 
     @contextmanager
     def attempt(self, part: str) -> Iterator[None]:
@@ -86,6 +87,8 @@ def gather(city: Snapshot, start: Moment | None, *, status: Any, vans: Vans | No
     with found.attempt("days"):
         days = city_days(city)
         found.days = day_tasks.classify(day_tasks.fit(days, "default", day_tasks.Training(seed=seed)), days)
+        shown = found.days["date"] > found.days["date"][-1] - timedelta(364)
+        found.days_without_temperatures = int(np.isnan(days.temperatures[shown]).any(axis=1).sum())
     # The page is mailed, so it does not show where the city is kept.
     found.missing = {
         part: why.replace(f"add {city.folder.path} ", "add CITY ").replace(f"{city.folder.path} has", "The city has")

@@ -128,17 +128,12 @@ class Report(Summary):
         found, info = self.findings, self.findings.info
         tables = {"files": by_kind(info.files), "gaps": info.gaps, "rejects": info.reject_reasons}
         if found.plan:
-            names = {
-                "name": "Station",
-                "capacity": "Docks",
-                "bikes": "Bikes now",
-                "target": "Target",
-                "range": "Good range",
-                "move": "Move",
-            }
-            names |= {"lost_trips_saved": "Trips saved", "lost_at_target": "Still lost"}
+            # What to do comes first, as a phone shows only the first few columns.
+            names = {"name": "Station", "move": "Move", "lost_trips_saved": "Trips saved", "target": "Target"}
+            names |= {"range": "Good range", "bikes": "Bikes now", "capacity": "Docks", "lost_at_target": "Still lost"}
+            band = pl.when(pl.col("low") < pl.col("high")).then(pl.format("{}–{}", "low", "high"))
             table = (
-                found.plan.stations.with_columns(range=pl.format("{}–{}", "low", "high"))
+                found.plan.stations.with_columns(range=band.otherwise(pl.col("low").cast(pl.String)))
                 .select(list(names))
                 .rename(names)
             )

@@ -16,7 +16,7 @@ function facts(station) {
   const lines = [`Expect ${total(station.departures)} departures and ${total(station.arrivals)} arrivals.`];
   if (station.target == null) return [...lines, "No target, as its number of docks is unknown."];
   const range = station.low < station.high ? ` From ${station.low} to ${station.high} is nearly as good.` : "";
-  lines.push(`Target: ${station.target} bikes in ${station.capacity} docks.${range}`);
+  lines.push(`Target: ${station.target} ${station.target === 1 ? "bike" : "bikes"} in ${station.capacity} docks.${range}`);
   if (station.move != null) {
     const advice = station.move > 0 ? `Bring ${station.move}.` : station.move < 0 ? `Take ${-station.move} away.` : "Leave it as it is.";
     lines.push(`It has ${station.bikes} now. ${advice}`);
@@ -34,7 +34,8 @@ function choose(id) {
   arrivals.y = station.arrivals ?? [];
   range.y = station.departures ? [...station.departures_p90, ...[...station.departures_p10].reverse()] : [];
   draw("station");
-  if (figures.map) Plotly.restyle("plot-map", { x: [[station.longitude]], y: [[station.latitude]] }, figures.map.data.length - 1);
+  if (element("plot-map")?.data) Plotly.restyle("plot-map", { x: [[station.longitude]], y: [[station.latitude]] }, figures.map.data.length - 1);
+  else if (figures.map) Object.assign(figures.map.data.at(-1), { x: [station.longitude], y: [station.latitude] });
 }
 
 function sortBy(header) {
@@ -57,18 +58,18 @@ function fitCharts(width) {
 }
 
 async function start() {
-  if (figures.map) {
-    if (innerWidth < 760) {
-      Object.assign(figures.map.layout, { height: 380, dragmode: false });
-      Object.assign(figures.map.layout.legend, { y: 0, yanchor: "top" });
-      for (const { customdata, marker } of figures.map.data) if (customdata) marker.size = marker.size.map((size) => 0.7 * size);
-    }
-    await draw("map");
+  if (figures.map && innerWidth < 760) {
+    Object.assign(figures.map.layout, { height: 380, dragmode: false });
+    Object.assign(figures.map.layout.legend, { y: 0, yanchor: "top" });
+    for (const { customdata, marker } of figures.map.data) if (customdata) marker.size = marker.size.map((size) => 0.7 * size);
   }
   if (figures.station) {
     choose(data.first);
     element("choose").addEventListener("change", (event) => choose(event.target.value));
-    element("plot-map")?.on("plotly_click", (event) => choose(event.points[0].customdata));
+  }
+  if (figures.map) {
+    const map = await draw("map");
+    if (figures.station) map.on("plotly_click", (event) => choose(event.points[0].customdata));
   }
   for (const name of Object.keys(figures).filter((name) => name !== "map" && name !== "station")) {
     await new Promise((resolve) => setTimeout(resolve));
@@ -80,4 +81,4 @@ async function start() {
 for (const header of document.querySelectorAll("th")) header.addEventListener("click", () => sortBy(header));
 addEventListener("beforeprint", () => fitCharts("720px"));
 addEventListener("afterprint", () => fitCharts(""));
-start();
+addEventListener("load", () => setTimeout(start));
