@@ -38,12 +38,12 @@ class Comparison(Summary):
     confusions: pl.DataFrame
 
     def blocks(self) -> list[Block]:
-        first = self.table["model"][0]
+        best = self.table.sort("loss")["model"][0]
         return [
             self.headline,
             self.table,
-            f"Days by their true class and by what {first} said:",
-            self.confusions.filter(model=first).drop("model"),
+            f"Days by their true class and by what {best} said:",
+            self.confusions.filter(model=best).drop("model"),
         ]
 
 
