@@ -68,9 +68,7 @@ def error_chart(backtest: Backtest) -> go.Figure:
         texttemplate="%{x:.2f}",
         hoverinfo="skip",
     )
-    return chart(
-        [bars], {"title": "Trips a station-hour"}, {"showgrid": False, "ticksuffix": " "}, bargap=0.45
-    )
+    return chart([bars], {"title": "Trips a station-hour"}, {"showgrid": False, "ticksuffix": " "}, bargap=0.45)
 
 
 def latest_year(hourly: pl.DataFrame, *columns: str) -> pl.DataFrame:
