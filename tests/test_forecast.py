@@ -149,17 +149,18 @@ def test_events_raise_their_stations_forecast(town, tmp_path):
 
 
 def test_status_history_recovers_the_demand_that_empty_stations_hide(tmp_path):
-    world = World(stations=16, days=70, trips_per_day=900)
-    world.station_table = world.station_table.with_columns(capacity=pl.lit(12))
-    write_files(world, tmp_path / "files", docks=True)
-    city, shares = City(tmp_path / "city"), []
-    city.add(tmp_path / "files")
-    for _ in range(2):
-        table = city.forecast(hours=168)
-        shares.append(table["departures"].sum() / true_rates(world, table).sum())
-        if len(shares) == 1:
-            city.remove(tmp_path / "files" / "status")
-    assert shares[0] == pytest.approx(1, abs=0.1) and shares[1] < shares[0] - 0.12
+    shares = np.zeros((3, 2))
+    for seed in range(3):  # one city's level is itself uncertain by about 5%
+        world, files = World(stations=16, days=70, trips_per_day=900, seed=seed), tmp_path / f"files{seed}"
+        world.station_table = world.station_table.with_columns(capacity=pl.lit(12))
+        write_files(world, files, docks=True)
+        city = City(tmp_path / f"city{seed}")
+        city.add(files)
+        informed = city.forecast(hours=168)
+        city.remove(files / "status")
+        for column, table in enumerate((informed, city.forecast(hours=168))):
+            shares[seed, column] = table["departures"].sum() / true_rates(world, table).sum()
+    assert shares[:, 0].mean() == pytest.approx(1, abs=0.07) and (shares[:, 1] < shares[:, 0] - 0.12).all()
 
 
 class AlwaysOne:
