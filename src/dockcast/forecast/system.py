@@ -79,7 +79,7 @@ class SystemModel:
         return self._fits[columns]
 
     def _correction(self, expected: np.ndarray, seen: np.ndarray, known: np.ndarray, hours: np.ndarray) -> np.ndarray:
-        """What recent errors say of these hours. Those of the last week last; the last day's and hours' fade."""
+        """Factors from recent errors: a lasting level and daily shape, and the last day's surprise, which fades."""
         age, days_ahead = (known[-1] - known) / 24, (hours - known[-1]) / 24
 
         def surprise(half_life: float, prior_days: float) -> float:

@@ -29,7 +29,8 @@ def carried_over(history: History, hours: np.ndarray, stations: np.ndarray) -> n
     net[~panel.in_service[panel.day[first:]][:, stations]] = np.nan
     memory = (0.5 ** (np.arange(24)[::-1] / MEMORY_HOURS[:, None])).astype(np.float32)
     before = memory @ net[starts[:, None] - first + np.arange(-24, 0)]
-    following = starts[:-1, None] + np.arange(ahead)
+    like_today = np.flatnonzero(kind[:-1] == kind[-1])
+    following = starts[like_today, None] + np.arange(ahead)
     after = net[following - first]
     if panel.blocked is not None:  # an empty or full station shows its stock, not its demand
         blocked = panel.blocked[:, following][..., stations].sum(axis=(0, 2))
@@ -37,14 +38,13 @@ def carried_over(history: History, hours: np.ndarray, stations: np.ndarray) -> n
 
     alike = 0.5 ** (abs(starts[:, None] - starts) / 24 / NEARBY_DAYS) * (1 - np.eye(len(starts)))
     alike *= np.where(weekday[:, None] == weekday, 1, OTHER_WEEKDAY)
-    same_kind = kind[:-1] == kind[-1]
     before = _unusual(before, alike * (eve_kind[:, None] == eve_kind))
-    after = _unusual(after[same_kind], alike[:-1, :-1][same_kind][:, same_kind])
-    usable = np.isfinite(before[:-1][same_kind]).all(axis=1) & np.isfinite(after).all(axis=1)
+    after = _unusual(after, alike[np.ix_(like_today, like_today)])
+    usable = np.isfinite(before[like_today]).all(axis=1) & np.isfinite(after).all(axis=1)
     if not usable.any():
         return shift
     spread = np.sqrt(np.nansum(after**2, axis=(0, 1)) / np.maximum(usable.sum(axis=0), 1) + 1)
-    causes, effects = ((values / spread).transpose(0, 2, 1)[usable] for values in (before[:-1][same_kind], after))
+    causes, effects = ((values / spread).transpose(0, 2, 1)[usable] for values in (before[like_today], after))
     gram = causes.T.astype(float) @ causes
     slopes = np.linalg.solve(gram + np.diag(gram.diagonal() * RIDGE_ROWS / len(causes) + 1e-6), causes.T @ effects)
     shift[:ahead] = slopes.T @ np.nan_to_num(before[-1])
@@ -55,13 +55,12 @@ def _starts(history: History, origin: int, ahead: int) -> np.ndarray:
     """Recent hours at the origin's clock time with no gap around them: hour, kind of day, its eve's, and weekday."""
     observed = history.panel.observed
     days = list(days_in(history, np.arange(max(origin - 24 * DAYS_BACK, 0), origin + 1)))
-    rows = [
-        (start, day.kind, eve.kind, day.weekday)
-        for eve, day in pairwise(days)
-        for start in day.hours[day.clock == days[-1].clock[-1]][:1]
-        for end in [min(start + ahead, origin)]
-        if start >= 24 and end - start in (0, ahead) and end <= len(observed) and observed[start - 24 : end].all()
-    ]
+    rows = []
+    for eve, day in pairwise(days):
+        for start in day.hours[day.clock == days[-1].clock[-1]][:1]:
+            end = origin if start == origin else start + ahead  # of the origin's day, only the eve is known
+            if start >= 24 and end <= min(origin, len(observed)) and observed[start - 24 : end].all():
+                rows.append((start, day.kind, eve.kind, day.weekday))
     return np.array(rows, np.int64).reshape(-1, 4)
 
 

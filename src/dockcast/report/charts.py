@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from dockcast.forecast.backtest import Backtest
+from dockcast.report.findings import IN_CALENDAR
 from dockcast.report.style import BLUE, GREY, INK, ORANGE, PALE, SKY, VERMILION, YELLOW, band, chart, line
 
 MODEL_NAMES = {"default": "This forecast", "hour-of-week-mean": "Mean of 4 weeks", "last-week": "Same hour last week"}
@@ -165,7 +166,7 @@ def temperature_chart(hourly: pl.DataFrame) -> go.Figure | None:
 
 def calendar_chart(predictions: pl.DataFrame) -> go.Figure:
     """The last year's days: colour for the weather, shape for the day type, and a ring if unusual."""
-    days = predictions.filter(pl.col("date") > pl.max("date") - timedelta(364)).with_columns(
+    days = predictions.filter(IN_CALENDAR).with_columns(
         week=pl.col("date").dt.truncate("1w"),
         weekday=pl.col("date").dt.strftime("%a"),
         label=pl.format("{}: {} {}", pl.col("date").dt.strftime("%a %-d %b %Y"), "weather", "day_type"),

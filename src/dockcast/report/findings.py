@@ -29,6 +29,7 @@ from dockcast.plan.tonight import Plan, plan_city, require_capacities
 BACKTEST_DAYS = 14
 FLOW_DAYS = 28
 FLOWS = 40
+IN_CALENDAR = pl.col("date") > pl.max("date") - timedelta(364)
 
 
 @dataclass
@@ -44,7 +45,7 @@ class Findings:
     backtest: Backtest | None = None
     plan: Plan | None = None
     days: pl.DataFrame | None = None
-    days_without_temperatures: int = 0  # in the last year, which the calendar shows
+    days_without_temperatures: int = 0  # among those in the calendar
 
     @contextmanager
     def attempt(self, part: str) -> Iterator[None]:
@@ -87,7 +88,7 @@ def gather(city: Snapshot, start: Moment | None, *, status: Any, vans: Vans | No
     with found.attempt("days"):
         days = city_days(city)
         found.days = day_tasks.classify(day_tasks.fit(days, "default", day_tasks.Training(seed=seed)), days)
-        shown = found.days["date"] > found.days["date"][-1] - timedelta(364)
+        shown = found.days.select(IN_CALENDAR).to_series()
         found.days_without_temperatures = int(np.isnan(days.temperatures[shown]).any(axis=1).sum())
     # The page is mailed, so it does not show where the city is kept.
     found.missing = {

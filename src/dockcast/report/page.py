@@ -16,7 +16,7 @@ from dockcast.core.errors import require_choice
 from dockcast.core.summary import Block, Summary, cell
 from dockcast.days.tasks import unusual_days
 from dockcast.report import answers, charts
-from dockcast.report.findings import Findings
+from dockcast.report.findings import IN_CALENDAR, Findings
 from dockcast.report.map import map_chart
 
 SERIES = ["departures", "departures_p10", "departures_p90", "arrivals"]
@@ -140,8 +140,7 @@ class Report(Summary):
             tables["plan"] = table.select(column for column in table if column.count())
         if found.days is not None:
             tables["unusual"] = (
-                unusual_days(found.days)
-                .filter(pl.col("date") > found.days["date"][-1] - pl.duration(days=364))
+                unusual_days(found.days.filter(IN_CALENDAR))
                 .head(12)
                 .select(
                     "date",
