@@ -15,7 +15,7 @@ from dockcast.cli import app
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = sorted(ROOT.glob("docs/*.md"))
+PAGES = sorted(ROOT.glob("docs/**/*.md"))
 
 
 @pytest.mark.parametrize(

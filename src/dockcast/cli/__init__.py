@@ -11,7 +11,20 @@ from typing import NoReturn
 
 import typer
 
-from dockcast.cli import data, days, demand, operations, papers
+from dockcast.cli import (
+    availability,
+    data,
+    days,
+    demand,
+    fetching,
+    forecasting,
+    investing,
+    papers,
+    planning,
+    reporting,
+    service,
+    simulated,
+)
 from dockcast.core.errors import DockcastError
 
 GRACE_SECONDS = 1.5
@@ -24,8 +37,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(simulated.app)
 app.add_typer(data.app)
-app.add_typer(operations.app)
+app.add_typer(fetching.app)
+app.add_typer(service.app)
+app.add_typer(availability.app)
+app.add_typer(forecasting.app)
+app.add_typer(planning.app)
+app.add_typer(investing.app)
+app.add_typer(reporting.app)
 app.add_typer(demand.app, name="demand")
 app.add_typer(days.app, name="days")
 app.add_typer(papers.app, name="reproduce")

@@ -12,6 +12,7 @@ from dockcast.core.errors import DockcastError
 
 if TYPE_CHECKING:
     from dockcast.api import City
+    from dockcast.plan import Vans
 
 
 def _destination(path: str | None) -> str | None:
@@ -47,6 +48,18 @@ Start = Annotated[
     Option("--from", metavar="TIME", help="A date, a time or `now`. By default, the midnight after the data."),
 ]
 Zones = Annotated[int | None, Option(help="By default 32, or fewer for a small system.")]
+FirstDay = Annotated[str, Option("--from", metavar="DATE", help="The first day.")]
+DayCount = Annotated[int, Option("--days", help="How many days.")]
+Status = Annotated[
+    Path | None, Option(metavar="FILE", help="Current stock: GBFS station_status, or a table with station and bikes.")
+]
+VanCount = Annotated[int | None, Option("--vans", help="Route this many vans.")]
+
+
+def usual_vans(count: int | None) -> "Vans | None":
+    from dockcast.plan import Vans
+
+    return None if count is None else Vans(count)
 
 
 def pairs(items: list[str] | None, option: str) -> dict[str, str]:

@@ -23,34 +23,6 @@ app = Typer()
 
 
 @app.command()
-def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("dockcast-demo"), seed: Seed = 0) -> None:
-    """Take a simulated city through every step, offline."""
-    from dockcast.demo import run_demo
-
-    for step in run_demo(folder, seed):
-        print("\n" * (isinstance(step, str) and step.startswith("==")), end="")
-        show(step)
-
-
-@app.command()
-def simulate(
-    folder: Annotated[Path, Argument(metavar="DIR")],
-    stations: int = 60,
-    days: int = 180,
-    trips_per_day: int = 1_500,
-    docks: Annotated[
-        bool, Option("--docks", help="Let empty and full stations turn riders away, and write their status.")
-    ] = False,
-    seed: Seed = 0,
-) -> None:
-    """Write a simulated operator's files."""
-    from dockcast.simulate import World, write_files
-
-    trips = write_files(World(stations, days, trips_per_day, seed=seed), folder, docks=docks)
-    print(f"Wrote {trips:,} simulated trips to {folder}. Next: dockcast add CITY {folder}")
-
-
-@app.command()
 def add(
     city: CityPath,
     paths: Annotated[list[Path] | None, Argument(metavar="PATH...", help="Files, folders or archives.")] = None,
@@ -84,28 +56,6 @@ def remove(city: CityPath, files: Annotated[list[Path], Argument(metavar="FILE..
     """Take back what some files brought."""
     with open_city(city) as opened:
         show(opened.remove(*files))
-
-
-@app.command()
-def fetch(
-    city: CityPath,
-    system: Annotated[
-        str | None,
-        Argument(help="london, new-york, jersey-city, washington, chicago, boston, bay-area, oslo or bergen."),
-    ] = None,
-    start: Annotated[str | None, Option("--from", metavar="YYYY-MM")] = None,
-    end: Annotated[str | None, Option("--to", metavar="YYYY-MM", help="By default, this month.")] = None,
-    gbfs: Annotated[str | None, Option(metavar="URL", help="A gbfs.json, for stations and their live status.")] = None,
-    api_key: Annotated[str | None, Option(help="Open-Meteo's, for commercial use; or set OPEN_METEO_API_KEY.")] = None,
-    cache: Annotated[
-        Path | None, Option(metavar="DIR", help="Where downloads are kept. By default ~/.cache/dockcast.")
-    ] = None,
-    systems: Annotated[Path | None, Option(metavar="FILE", help="A TOML file of further systems.")] = None,
-    cluster: Cluster = None,
-) -> None:
-    """Download trips, stations and weather, and add them."""
-    with open_city(city, cluster) as opened:
-        show(opened.fetch(system, start, end, gbfs=gbfs, api_key=api_key, cache=cache, systems=systems))
 
 
 @app.command()

@@ -1,0 +1,5 @@
+"""Commands that measure past service."""
+
+from typer import Typer
+
+app = Typer()
