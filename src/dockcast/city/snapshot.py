@@ -1,6 +1,6 @@
 """A city at one moment, and its rows in UTC with their stations resolved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,6 +14,12 @@ from dockcast.core.clock import DAY
 from dockcast.core.errors import DockcastError
 
 ALL_TIME = (-(1 << 62), 1 << 62)
+STATUS = pl.Schema(
+    {"station": pl.Int32, "time": pl.Int64, "bikes": pl.Int16, "docks": pl.Int16}
+    | {"renting": pl.Boolean, "returning": pl.Boolean, "reported": pl.Int64}
+    | dict.fromkeys(["broken_bikes", "broken_docks", "ebikes", "capacity"], pl.Int16)
+    | {"changes": pl.Boolean}
+)
 
 
 @dataclass
@@ -118,6 +124,43 @@ class Snapshot:
     def rows(self, kind: str, period: tuple[int, int] = ALL_TIME) -> Iterator[pl.DataFrame]:
         for source in self.sources_in(kind, period):
             yield self.kept(source, self.all_rows(source)).filter(pl.col("time").is_between(*period, closed="left"))
+
+    def status(self, period: tuple[int, int] = ALL_TIME, columns: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
+        """The `STATUS` rows of `[start, end)` by time and station, in pieces that are never empty or split a poll."""
+        pieces = [STATUS.to_frame()]
+        for source in self.sources_in("status", period):
+            rows = self.kept(source, self.all_rows(source)).filter(
+                pl.col("time").is_between(*period, closed="left"), pl.col("station") < self.stations.height
+            )
+            rows = rows.with_columns(changes=source.guesses.get("log") == "changes")
+            pieces.append(
+                rows.select(
+                    (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype, strict=False).alias(name)
+                    for name, dtype in STATUS.items()
+                )
+            )
+        rows = pl.concat(pieces).unique(["time", "station"], keep="first").sort("time", "station")
+        for piece in rows.with_columns(week=pl.col("time") // (7 * DAY)).partition_by("week"):
+            yield piece.select(columns or STATUS.names())
+
+    def status_at(self, instant: int) -> pl.DataFrame:
+        """Each station's last `STATUS` row at or before `instant`, however old, in order of station."""
+        rows = pl.concat([STATUS.to_frame(), *self.status((ALL_TIME[0], instant + 1))])
+        return rows.unique("station", keep="last").sort("station")
+
+    def polls(self, period: tuple[int, int] = ALL_TIME) -> np.ndarray:
+        """The distinct times in `[start, end)` at which any station was heard, in order."""
+        times = [piece["time"].unique().sort().to_numpy() for piece in self.status(period, ["time"])]
+        return np.concatenate([np.zeros(0, np.int64), *times])
+
+    def status_period(self) -> tuple[int, int] | None:
+        """The times of the first and the last status, or None in a city without any."""
+        times = self.polls()
+        return (int(times[0]), int(times[-1])) if len(times) else None
+
+    def stations_at(self, instant: int) -> pl.DataFrame:
+        """`stations`, with each capacity as it was known at `instant`."""
+        return self.stations
 
     def busy_quarters(self) -> pl.DataFrame:
         """`source`, `time` and `trips` for each quarter of an hour in which a file has trips start."""
