@@ -56,4 +56,4 @@ def repeated_trips(trips: pl.DataFrame, sources: list[Source]) -> pl.DataFrame:
         found = compared.filter(~pl.struct("key", "friend").is_first_distinct())
         repeats.append(found)
         trips = trips.join(found, ["rank", "row"], how="anti", maintain_order="left")
-    return pl.concat([found.select("rank", "row", "line", "start") for found in repeats])
+    return pl.concat([found.select("rank", "row", "line", "start", differs=False) for found in repeats])

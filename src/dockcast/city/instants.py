@@ -8,8 +8,8 @@ from dockcast.core.clock import HOUR, readings, standard_offset
 
 
 def both_readings(times: np.ndarray, source: Source, timezone: str) -> tuple[np.ndarray, np.ndarray]:
-    if source.clock == "local":
-        return readings(times, timezone)
+    if source.clock not in ("utc", "standard"):
+        return readings(times, timezone if source.clock == "local" else source.clock)
     instants = times if source.clock == "utc" else times - standard_offset(timezone, source.first)
     return instants, instants
 

@@ -23,9 +23,9 @@ ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252",
 HeaderScore = Callable[[Sequence[str]], int]
 
 
-def utf8_blocks(stream: io.BufferedReader) -> Iterator[bytes]:
+def utf8_blocks(stream: io.BufferedReader, encoding: str | None = None) -> Iterator[bytes]:
     """The stream as UTF-8, in pieces that end with a line."""
-    decoder = None
+    decoder = codecs.getincrementaldecoder(encoding)(errors="replace") if encoding else None
     while block := stream.read(BLOCK_BYTES):
         block += stream.readline(MAX_LINE_BYTES)
         if stream.peek(1)[:1] == b"\0":  # the other half of a UTF-16 line end

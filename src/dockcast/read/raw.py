@@ -1,17 +1,26 @@
 """What every file format is opened into, and what every kind of table is read into."""
 
+import codecs
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import chain
 
 import polars as pl
 
+from dockcast.core.clock import checked_timezone
 from dockcast.core.errors import DockcastError, require_choice
+from dockcast.core.notices import Notice
 
 REJECTS = pl.Schema({"line": pl.UInt32, "reason": pl.String})
+SAMPLE_ROWS = 400
 
 
 class SkippedFileError(DockcastError):
     """The file is empty, or of no known kind."""
+
+
+class NoHeaderError(SkippedFileError):
+    """The file starts with its first row. Read it again, with `sibling_headers`."""
 
 
 class AmbiguousDatesError(DockcastError):
@@ -20,15 +29,38 @@ class AmbiguousDatesError(DockcastError):
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What the user told us about the files."""
+    """What the user told us about the files.
+
+    Attributes:
+        columns: For a role, the headers that play it.
+        units: For a role, its unit.
+        date_order: `dmy` or `mdy`, for files that do not show it.
+        encoding: The codec of text files. By default it is detected.
+        clock: The time zone that the files' times are in, or `local` for the city's.
+        ignore: Headers to leave out.
+        sibling_headers: The headers of the city's other files, for a file that has none. None until they are known.
+    """
 
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     date_order: str | None = None
+    encoding: str | None = None
+    clock: str | None = None
+    ignore: tuple[str, ...] = ()
+    sibling_headers: tuple[tuple[str, ...], ...] | None = None
 
     def __post_init__(self) -> None:
         if self.date_order is not None:
             require_choice(self.date_order, ("dmy", "mdy"), "date order")
+        if self.clock not in (None, "local"):
+            checked_timezone(self.clock)
+        if self.encoding is not None:
+            try:
+                "".encode(codecs.lookup(self.encoding).name)  # codecs such as `zip` are not for text
+            except (LookupError, ValueError) as error:
+                raise DockcastError(
+                    f"Unknown encoding {self.encoding!r}. Give one like `encoding=utf-8`, cp1252 or big5."
+                ) from error
 
 
 @dataclass
@@ -41,11 +73,27 @@ class RawTable:
     rejects: list[pl.DataFrame] = field(default_factory=list)
     is_delimited: bool = False
     stamp: int = 0  # when a feed says that it was made
+    headerless: bool = False  # the file has no header, and its columns are called "column 1" and so on
 
     @classmethod
     def of(cls, frame: pl.DataFrame, first_line: int = 1) -> "RawTable":
         cells = frame.rename({name: str(position) for position, name in enumerate(frame.columns)})
         return cls(frame.columns, [cells.with_row_index("line", first_line)])
+
+    def sample(self) -> pl.DataFrame:
+        """Some rows that are not blank, from the first block that has any. They can still be read afterwards."""
+        blocks, seen = iter(self.blocks), []
+        rows = pl.DataFrame(schema={"line": pl.UInt32} | dict.fromkeys(map(str, range(len(self.header))), pl.String))
+        for block in blocks:
+            seen.append(block)
+            if (filled := without_blank_rows(block)).height:
+                # Neighbours show what is steady, and rows from all over show what varies.
+                half = SAMPLE_ROWS // 2
+                rest = filled.slice(half)
+                rows = pl.concat([filled.head(half), rest.gather_every(rest.height // half + 1)], rechunk=True)
+                break
+        self.blocks = chain((seen.pop(0) for _ in range(len(seen))), blocks)
+        return rows
 
     def whole(self) -> pl.DataFrame:
         """Every row that is not blank."""
@@ -83,11 +131,28 @@ def quoting(reason: str, column: str) -> pl.Expr:
 
 @dataclass
 class Reading:
-    """One file's rows in dockcast's columns and units, with its times still on the file's own clock."""
+    """One file's rows in dockcast's columns and units, with its times still on the file's own clock.
+
+    Attributes:
+        kind: The kind of table, such as `trips`.
+        rows: What was kept.
+        places: The stations as the file spells them.
+        clock: `local`, `utc`, `standard` for local time without daylight saving, or a time zone's name.
+        duplicates: How many rows were left out for being equal to another.
+        conflicts: The `line` and `reason` of each row left out for contradicting another.
+        guesses: What was inferred, such as a unit, by its subject.
+        roles: Each role that a column plays, and that column's header.
+        unused: The headers of columns that play no role, and look as if they could.
+        notices: What the user should know about this file.
+    """
 
     kind: str
     rows: pl.DataFrame
     places: pl.DataFrame | None = None
-    clock: str = "local"  # or "utc", or "standard" for local time without daylight saving
+    clock: str = "local"
     duplicates: int = 0
     guesses: dict[str, str] = field(default_factory=dict)
+    conflicts: pl.DataFrame = field(default_factory=REJECTS.to_frame)
+    roles: dict[str, str] = field(default_factory=dict)
+    unused: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)

@@ -58,6 +58,7 @@ def read_file(file: FileRef, options: ReadOptions, *, as_status: bool = False) -
     if table.is_delimited:
         reading.rows = without_formula_guard(reading.rows)
         reading.places = None if reading.places is None else without_formula_guard(reading.places)
+    reading.roles = reading.roles or {role: table.header[position] for role, position in roles.items()}
     reading.guesses["columns"] = ", ".join(f"{role}={table.header[position]}" for role, position in roles.items())
     if reading.kind == "weather":
         # Weather for a time after the file was saved can only be a forecast.

@@ -37,7 +37,7 @@ def read_trips(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
     # Times rounded to the hour cannot show that a ride was short.
     brief = pl.coalesce("brief", (pl.col("end") - pl.col("start")).is_between(0, MINUTE - 1) & (resolution <= MINUTE))
     round_trip = pl.Series((same[start] == same[end]) & (start != NOWHERE))
-    rows = distinct.with_columns(false_start=(brief & round_trip).fill_null(False)).drop("brief")
+    rows = distinct.with_columns(false_start=(brief & round_trip).fill_null(False), staff=False).drop("brief")
     clock = "utc" if reader.absolute else "local"
     return Reading("trips", rows, reader.book.table(), clock, trips.height - rows.height, reader.guesses)
 
