@@ -3,7 +3,7 @@
 import polars as pl
 
 from dockcast.city.snapshot import Snapshot
-from dockcast.core.clock import HOUR, zoned
+from dockcast.core.clock import HOUR, midnight, moment_at, readings, zoned
 from dockcast.read.weather import CONDITIONS, MEASURES
 
 VALUES = (*MEASURES, "precipitation_before", "condition")
@@ -11,8 +11,9 @@ HOURS_FOR_A_DAY = 18
 SCHEMA = pl.Schema(
     {"time": pl.Int64, "span": pl.String, "source": pl.String}
     | dict.fromkeys(MEASURES, pl.Float64)
-    | {"condition": pl.String, "unsure": pl.Boolean}
+    | {"condition": pl.String, "issued": pl.Int64, "unsure": pl.Boolean}
 )
+ISSUE = pl.Schema({"issued": pl.Int64, "issued_on_local_clock": pl.Boolean})
 
 
 def hourly_or_daily(rows: pl.DataFrame, timezone: str) -> pl.DataFrame:
@@ -27,37 +28,102 @@ def worst_condition() -> pl.Expr:
     return pl.col("condition").cast(pl.Enum(CONDITIONS)).max().cast(pl.String)
 
 
-def weather_table(city: Snapshot) -> pl.DataFrame:
-    """A row for each hour and each day that some file covers. Observed values beat forecast ones."""
-    sources = city.catalog.of_kind("weather")
-    if not sources:
-        return SCHEMA.to_frame().with_columns(time=zoned(pl.Series([]), city.timezone))
-    pieces = [city.kept(source, city.all_rows(source)).with_columns(rank=rank) for rank, source in enumerate(sources)]
-    rain = pl.col("precipitation", "precipitation_before")
-    by_file = (
-        hourly_or_daily(pl.concat(pieces), city.timezone)
-        .group_by("slot", "daily", "rank", "forecast")
-        .agg(
-            pl.col("temperature", "cloud_cover", "humidity", "wind_speed").mean(),
-            pl.min("temperature_min"),
-            pl.max("temperature_max"),
-            pl.when(rain.count() > 0).then(rain.sum()),
-            worst_condition(),
-            pl.col("alone").any(),
+def weather_rows(city: Snapshot) -> pl.DataFrame:
+    """Every weather file's rows, the most trusted first: observed, then the latest issue, then the newest file.
+
+    Each row has its `source`, its `row` there and its `slot`. `again` marks one that its own file has given already.
+    """
+    pieces = [
+        city.all_rows(source).with_row_index("row").with_columns(source=pl.lit(source.id))
+        for source in city.catalog.of_kind("weather")
+    ]
+    rows = pl.concat([ISSUE.to_frame(), *pieces], how="diagonal_relaxed")  # format 1 kept no time of issue
+    if rows["issued_on_local_clock"].any():
+        local = rows["issued_on_local_clock"].fill_null(False).arg_true()
+        instants = readings(rows["issued"].gather(local).to_numpy(), city.timezone)[1]
+        rows = rows.with_columns(rows["issued"].scatter(local, instants))
+    return (
+        hourly_or_daily(rows, city.timezone)
+        .with_columns(again=~pl.struct("source", "time", "daily", "issued", "skipped").is_first_distinct())
+        .sort(
+            "forecast",
+            pl.when("forecast").then("issued"),
+            descending=[False, True],
+            nulls_last=True,
+            maintain_order=True,
         )
-        .sort("forecast", "rank")
     )
-    merged = by_file.group_by("slot", "daily").agg(pl.col(*VALUES).drop_nulls().first(), pl.first("forecast", "alone"))
+
+
+def unused_weather(city: Snapshot) -> pl.DataFrame:
+    """The rows of `weather_rows` that give no value to the city's weather.
+
+    They are in an hour that the clocks `skipped`, or come after a more trusted row, from which one that `differs` does.
+    An observation that follows a forecast is no conflict: nobody expects the two to agree.
+    """
+    rows = weather_rows(city).with_columns(version=pl.struct("source", "issued").rank("dense"))
+    slot, version = ["slot", "daily", "skipped"], pl.col("version")
+    gives = (
+        pl.col(name).is_not_null() & (version == version.filter(pl.col(name).is_not_null()).first().over(slot))
+        for name in VALUES
+    )
+    is_used = ~pl.col("again") & ~pl.col("skipped") & (pl.any_horizontal(gives) | pl.struct(slot).is_first_distinct())
+    differs = (pl.col(name) != pl.col(name).drop_nulls().first().over(*slot, "forecast") for name in VALUES)
+    return rows.with_columns(differs=pl.any_horizontal(differs) & ~pl.col("skipped")).filter(~is_used)
+
+
+def weather_table(city: Snapshot, known_at: int | None = None) -> pl.DataFrame:
+    """A row for each hour and each day that some file covers.
+
+    Observed values beat forecast ones, and a later forecast beats an earlier one.
+
+    Args:
+        city: The city.
+        known_at: An instant, in microseconds since 1970. Only what was known before it is given: observations of
+            hours and days that had ended, and forecasts that had been issued. A forecast whose time of issue is
+            unknown counts as known.
+
+    Returns:
+        The columns of `SCHEMA`. `issued` is null for observations, and where no file says.
+    """
+    if not city.catalog.of_kind("weather"):
+        return _with_zone(SCHEMA.to_frame(), city.timezone)
+    rows = weather_rows(city).filter(~pl.col("skipped"), ~pl.col("again"))
+    if known_at is not None:
+        rows = _known(rows, known_at, city.timezone)
+    rain = pl.col("precipitation", "precipitation_before")
+    by_file = rows.group_by("slot", "daily", "source", "forecast", "issued", maintain_order=True).agg(
+        pl.col("temperature", "cloud_cover", "humidity", "wind_speed").mean(),
+        pl.min("temperature_min"),
+        pl.max("temperature_max"),
+        pl.when(rain.count() > 0).then(rain.sum()),
+        worst_condition(),
+        pl.col("alone").any(),
+    )
+    merged = by_file.group_by("slot", "daily").agg(
+        pl.col(*VALUES).drop_nulls().first(), pl.first("forecast", "issued", "alone")
+    )
     earlier = merged.select("daily", slot=pl.col("slot") - HOUR, fell="precipitation_before")
     table = merged.join(earlier, ["slot", "daily"], how="left").with_columns(
         time="slot",
         span=pl.when("daily").then(pl.lit("day")).otherwise(pl.lit("hour")),
         source=pl.when("forecast").then(pl.lit("forecast")).otherwise(pl.lit("observed")),
         precipitation=pl.coalesce("precipitation", "fell"),
+        issued=pl.when("forecast").then("issued"),
         unsure="alone",
     )
-    table = table.select(SCHEMA.names()).sort("time", "span")
-    return table.with_columns(zoned(table["time"], city.timezone))
+    return _with_zone(table.select(SCHEMA.names()).sort("time", "span"), city.timezone)
+
+
+def _known(rows: pl.DataFrame, instant: int, timezone: str) -> pl.DataFrame:
+    today = midnight(moment_at(instant, timezone).date(), timezone)
+    has_ended = pl.when("daily").then(pl.col("slot") < today).otherwise(pl.col("slot") + HOUR <= instant)
+    was_issued = (pl.col("issued") < instant).fill_null(True)
+    return rows.filter(pl.when("forecast").then(was_issued).otherwise(has_ended))
+
+
+def _with_zone(table: pl.DataFrame, timezone: str) -> pl.DataFrame:
+    return table.with_columns(zoned(table[name], timezone).alias(name) for name in ("time", "issued"))
 
 
 def daily_weather(weather: pl.DataFrame) -> pl.DataFrame:
