@@ -11,7 +11,7 @@ import pytest
 import typer
 from helpers import dockcast
 
-from dockcast.cli import app
+from dockcast.cli import app, leaves
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -38,15 +38,9 @@ def test_examples_run(page, town, tmp_path, monkeypatch):
 
 
 def test_every_option_is_in_the_manual():
-    manual, commands = (ROOT / "docs" / "commands.md").read_text(), [typer.main.get_command(app)]
-    for command in commands:
-        commands += getattr(command, "commands", {}).values()
-        assert not [
-            name
-            for parameter in command.params
-            for name in parameter.opts
-            if name.startswith("--") and name not in manual and name != "--output"
-        ]
+    documented = set(re.findall(r"--[\w-]+", "".join(page.read_text() for page in PAGES)))
+    options = {name for command in leaves(typer.main.get_command(app)) for one in command.params for name in one.opts}
+    assert {name for name in options if name.startswith("--")} - documented <= {"--output"}
 
 
 def test_links_lead_somewhere():

@@ -7,7 +7,8 @@ import socket
 import sys
 import threading
 import time
-from typing import NoReturn
+from collections.abc import Iterator
+from typing import Any, NoReturn
 
 import typer
 
@@ -25,7 +26,10 @@ from dockcast.cli import (
     service,
     simulated,
 )
+from dockcast.cli.common import FLAGS
+from dockcast.cli.guard import guarded
 from dockcast.core.errors import DockcastError
+from dockcast.core.options import with_flags
 
 GRACE_SECONDS = 1.5
 
@@ -66,14 +70,39 @@ def _options(
     pass
 
 
+def leaves(command: Any) -> Iterator[Any]:
+    """Every command that does something, however deep in groups."""
+    if not hasattr(command, "commands"):
+        yield command
+    for inner in getattr(command, "commands", {}).values():
+        yield from leaves(inner)
+
+
+class _WithFlags(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return with_flags(super().format(record), FLAGS)
+
+
+def _command_line() -> Any:
+    root = typer.main.get_command(app)
+    for command in leaves(root):
+        command.callback = guarded(command)
+        for parameter in command.params:
+            if parameter.opts[-1].startswith("--"):
+                FLAGS.setdefault(parameter.name, parameter.opts[-1])
+    return root
+
+
 def main() -> None:
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # spinning threads crawl when another program needs the cores
-    logging.getLogger("dockcast").addHandler(logging.StreamHandler())
+    progress = logging.StreamHandler()
+    progress.setFormatter(_WithFlags())
+    logging.getLogger("dockcast").addHandler(progress)
     logging.getLogger("dockcast").setLevel(logging.INFO)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     _watch_for_ctrl_c()
     try:
-        app(prog_name="dockcast")
+        _command_line()(prog_name="dockcast")
     except DockcastError as error:
         _fail(str(error))
     except MemoryError:
@@ -98,5 +127,5 @@ def _watch_for_ctrl_c() -> None:
 
 
 def _fail(message: str) -> NoReturn:
-    print(f"dockcast: {message}", file=sys.stderr)
+    print(f"dockcast: {with_flags(message, FLAGS)}", file=sys.stderr)
     sys.exit(2)

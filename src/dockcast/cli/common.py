@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from dockcast.core.errors import DockcastError
+from dockcast.core.options import with_flags
 
 if TYPE_CHECKING:
     from dockcast.api import City
     from dockcast.plan import Vans
+
+WRITTEN = "OUTFILE"  # marks the options that name a file to write
+FLAGS: dict[str, str] = {}  # by parameter name; filled in when the command line starts
 
 
 def _destination(path: str | None) -> str | None:
@@ -24,7 +28,13 @@ def _destination(path: str | None) -> str | None:
 
 
 def table_option(*names: str, help: str) -> Any:
-    return Option(*names, metavar="FILE", callback=_destination, help=help)
+    """An option that names a table to write."""
+    return Option(*names, metavar=WRITTEN, callback=_destination, help=help)
+
+
+def file_option(*names: str, help: str) -> Any:
+    """An option that names any other file to write."""
+    return Option(*names, metavar=WRITTEN, help=help)
 
 
 CityPath = Annotated[Path, Argument(metavar="CITY", help="The city's folder.")]
@@ -34,7 +44,7 @@ Output = Annotated[
         "-o", "--output", help="Write the table: .csv, .parquet, .json, .xlsx, or - for CSV on standard output."
     ),
 ]
-ModelOutput = Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The model file to write.")]
+ModelOutput = Annotated[Path, file_option("-o", "--output", help="The model file to write.")]
 Seed = Annotated[int, Option(min=0, max=2**28, help="The seed of whatever is random.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run independent work on this Dask scheduler.")]
 Columns = Annotated[
@@ -112,7 +122,7 @@ def show(result: Any, table: Any = None, output: str | None = None) -> None:
         write_table(result if table is None else table, output)
     if output != "-" or isinstance(result, Summary):
         print(
-            result if isinstance(result, Summary) else as_text(result),
+            with_flags(str(result) if isinstance(result, Summary) else as_text(result), FLAGS),
             file=sys.stderr if output == "-" else sys.stdout,
             flush=True,
         )

@@ -11,6 +11,7 @@ from dockcast.cli.common import (
     Start,
     Status,
     VanCount,
+    file_option,
     open_city,
     show,
     usual_vans,
@@ -25,7 +26,7 @@ app = Typer()
 @app.command()
 def report(
     city: CityPath,
-    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="The page to write.")] = Path("report.html"),
+    output: Annotated[Path, file_option("-o", "--output", help="The page to write.")] = Path("report.html"),
     start: Start = None,
     status: Status = None,
     vans: VanCount = None,

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from dockcast.core.errors import DockcastError
 
+CITY_ENTRIES = ("city.json", "tables", ".lock")
+
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
@@ -27,3 +29,15 @@ def replacing(path: str | Path) -> Iterator[Path]:
     finally:
         if scratch.exists():
             scratch.unlink()
+
+
+def require_outside_cities(path: str | Path) -> None:
+    """Refuse to write a result over a city's catalog, or among its tables."""
+    target = Path(path).resolve()
+    for entry in (target, *target.parents):
+        if (
+            entry.name.lower() in CITY_ENTRIES
+            and (entry.parent / "city.json").is_file()
+            and (entry.parent / "tables").is_dir()
+        ):
+            raise DockcastError(f"Cannot write {path}: it is part of the city in {entry.parent}. Name another file.")

@@ -1,17 +1,17 @@
-"""Tables in from pandas, and out to files."""
+"""Tables out to files."""
 
 import io
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import polars.selectors as cs
 
-from dockcast.core.atomic import replacing
+from dockcast.core.atomic import replacing, require_outside_cities
 from dockcast.core.errors import DockcastError
+from dockcast.core.frames import as_polars as as_polars
 
 FORMATS = (".csv", ".parquet", ".json", ".xlsx")
 EXCEL_ROWS = 1_048_575
@@ -19,31 +19,11 @@ EXCEL_ROWS = 1_048_575
 FORMULA = r"('*[=+\-@\t\r])"
 
 
-def as_polars(frame: Any) -> pl.DataFrame:
-    """Accept a Polars or pandas frame. A named pandas index becomes a column."""
-    if isinstance(frame, pl.DataFrame):
-        return frame
-    if not hasattr(frame, "reset_index"):
-        raise DockcastError(f"Expected a Polars or pandas frame, not {type(frame).__name__}.")
-    is_label = frame.index.name is not None or frame.index.dtype.kind == "M"
-    frame = frame.reset_index(names=frame.index.name or "time") if is_label else frame
-    return pl.DataFrame([_series(str(name), column) for name, column in frame.items()])
-
-
-def _series(name: str, column: Any) -> pl.Series:
-    """Convert without PyArrow, which `pl.from_pandas` would need for text."""
-    if zone := getattr(column.dtype, "tz", None):
-        instants = pl.Series(name, column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
-        return instants.dt.convert_time_zone(str(zone) if "/" in str(zone) else "UTC")
-    if column.to_numpy().dtype.kind != "O":
-        return pl.Series(name, column.to_numpy(), nan_to_null=True)
-    return pl.Series(name, column.astype(object).where(column.notna(), None).tolist(), strict=False)
-
-
 def check_destination(path: str | Path) -> None:
     """Fail before the work, not after it."""
     if str(path) != "-" and Path(path).suffix.lower() not in FORMATS:
         raise DockcastError(f"Cannot write {path}: end the name with {', '.join(FORMATS)}, or use - for CSV.")
+    require_outside_cities(path)
 
 
 def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | Path) -> None:
@@ -51,7 +31,7 @@ def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | Path) 
     check_destination(path)
     pieces = iter([table] if isinstance(table, pl.DataFrame) else table)
     if str(path) == "-":
-        sys.stdout.writelines(_csv(pieces))
+        _print_utf8(_csv(pieces))
         return
     with replacing(path) as scratch:
         match Path(path).suffix.lower():
@@ -64,6 +44,16 @@ def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | Path) 
                 scratch.write_text(_with_iso_times(pl.concat(pieces)).write_json(), encoding="utf-8")
             case _:
                 scratch.write_bytes(_workbook(pl.concat(pieces), path))
+
+
+def _print_utf8(texts: Iterator[str]) -> None:
+    """The bytes that a file would get, whatever the terminal's encoding and line ends."""
+    sys.stdout.flush()
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.buffer.writelines(text.encode() for text in texts)
+    else:  # a notebook's output takes only text
+        sys.stdout.writelines(texts)
+    sys.stdout.flush()
 
 
 def _with_iso_times(table: pl.DataFrame) -> pl.DataFrame:
