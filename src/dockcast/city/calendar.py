@@ -1,7 +1,10 @@
-"""Holidays and events."""
+"""Weekends, holidays and events."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import date
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -9,23 +12,81 @@ from dockcast.city.instants import both_readings
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.errors import DockcastError
 
+if TYPE_CHECKING:
+    from holidays import HolidayBase
+
+USUAL_WEEKEND = (6, 7)
 GOV_UK_DIVISIONS = {"GB-SCT": "scotland", "GB-NIR": "northern-ireland"}
 EVENTS = pl.Schema({"start": pl.Int64, "end": pl.Int64, "event": pl.String, "station": pl.String})
 
 
-def country_holidays(country: str, first_year: int, last_year: int) -> set[date]:
-    """Public holidays, for an ISO code such as `US` or `GB-ENG`."""
+@dataclass(frozen=True)
+class Calendar:
+    """A place's days off.
+
+    Attributes:
+        weekend: The weekly days off, from 1 for Monday to 7 for Sunday.
+        holidays: The dates of holidays.
+    """
+
+    weekend: tuple[int, ...] = USUAL_WEEKEND
+    holidays: frozenset[date] = frozenset()
+
+    def is_holiday(self, day: pl.Expr) -> pl.Expr:
+        """Whether dates are holidays."""
+        return day.is_in(pl.Series(sorted(self.holidays), dtype=pl.Date).implode())
+
+    def is_day_off(self, day: pl.Expr) -> pl.Expr:
+        """Whether dates are holidays or on the weekend."""
+        return is_weekend(day, self.weekend) | self.is_holiday(day)
+
+
+def _national_calendar(country: str, years: Iterable[int] = ()) -> "HolidayBase":
     import holidays
 
     code, _, region = country.upper().partition("-")
     region = region or ("ENG" if code in ("GB", "UK") else "")  # the days common to the whole UK omit two bank holidays
     try:
-        calendar = holidays.country_holidays(code, subdiv=region or None, years=range(first_year, last_year + 1))
+        return holidays.country_holidays(code, subdiv=region or None, years=years)
     except (NotImplementedError, TypeError) as error:
         raise DockcastError(
             f"Unknown country {country!r}. Give an ISO code such as US, PL or GB-ENG, or add a table of holidays."
         ) from error
-    return set(calendar)
+
+
+def country_holidays(country: str, first_year: int, last_year: int) -> set[date]:
+    """Public holidays, for an ISO code such as `US` or `GB-ENG`."""
+    return set(_national_calendar(country, range(first_year, last_year + 1)))
+
+
+def country_weekend(country: str | None) -> tuple[int, ...]:
+    """A country's present weekly days off, from 1 for Monday to 7 for Sunday. With no country, Saturday and Sunday.
+
+    >>> country_weekend("IL")
+    (5, 6)
+    """
+    return tuple(sorted(day + 1 for day in _national_calendar(country).weekend)) if country else USUAL_WEEKEND
+
+
+def city_weekend(city: Snapshot) -> tuple[int, ...]:
+    """The weekend of the city's country, from 1 for Monday to 7 for Sunday."""
+    return country_weekend(_known_country(city))
+
+
+def is_weekend(time: pl.Expr, weekend: Sequence[int]) -> pl.Expr:
+    """Whether dates, or times on the city's clock, fall on the `weekend` that `city_weekend` gives."""
+    return time.dt.weekday().is_in(list(weekend))
+
+
+def _known_country(city: Snapshot) -> str | None:
+    """The city's country, unless it is only a guess and has no calendar."""
+    country = city.catalog.country
+    if country and city.catalog.country_guessed:
+        try:
+            _national_calendar(country)
+        except DockcastError:
+            return None
+    return country
 
 
 def country_of(timezone: str) -> str | None:
@@ -36,7 +97,7 @@ def country_of(timezone: str) -> str | None:
 
 def city_holidays(city: Snapshot, first_year: int, last_year: int) -> set[date]:
     """The days in added tables, and the country's. A guessed country only fills years that no table covers."""
-    country = city.catalog.country
+    country = _known_country(city)
     days: set[date] = set()
     for source in city.catalog.of_kind("holidays"):
         rows = city.folder.get(source.table).filter("is_holiday")
@@ -44,13 +105,13 @@ def city_holidays(city: Snapshot, first_year: int, last_year: int) -> set[date]:
             rows = rows.filter(division=GOV_UK_DIVISIONS.get(country or "", "england-and-wales"))
         days.update(rows["date"])
     covered = {day.year for day in days} if city.catalog.country_guessed else set()
-    try:
-        official = country_holidays(country, first_year, last_year) if country else set()
-    except DockcastError:
-        if not city.catalog.country_guessed:
-            raise
-        official = set()
+    official = country_holidays(country, first_year, last_year) if country else set()
     return days | {day for day in official if day.year not in covered}
+
+
+def city_calendar(city: Snapshot, first_year: int, last_year: int) -> Calendar:
+    """The city's weekend, and its holidays in those years and the one on either side, which touch their ends."""
+    return Calendar(city_weekend(city), frozenset(city_holidays(city, first_year - 1, last_year + 1)))
 
 
 def city_events(city: Snapshot) -> pl.DataFrame:

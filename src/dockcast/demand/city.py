@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from dockcast.city.calendar import city_events, city_holidays
+from dockcast.city.calendar import city_events, city_holidays, city_weekend, is_weekend
 from dockcast.city.panel import build_panel
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.weather import hourly_weather, weather_table
@@ -15,7 +15,9 @@ from dockcast.demand.table import Hourly
 def conditions_at(city: Snapshot, hours: pl.Series, weather: pl.DataFrame) -> pl.DataFrame:
     """A city's calendar, events and weather for some hours, with `source` saying where the weather is from."""
     holidays = list(city_holidays(city, hours[0].year, hours[-1].year))
-    frame = hourly_weather(weather, hours).with_columns(holiday=pl.col("time").dt.date().is_in(holidays))
+    frame = hourly_weather(weather, hours).with_columns(
+        holiday=pl.col("time").dt.date().is_in(holidays), weekend=is_weekend(pl.col("time"), city_weekend(city))
+    )
     if (events := city_events(city)).height:
         instants = hours.dt.epoch("us").to_numpy()
         begun = np.sort(events["start"].to_numpy()).searchsorted(instants + HOUR)
@@ -42,7 +44,7 @@ def city_table(city: Snapshot, *, to_predict: bool = False) -> Hourly:
             usable &= has_weather
         else:
             log.warning("The city has no weather for its trips, so the models see the calendar alone.")
-    return Hourly(frame.drop("source").filter(usable), hours.filter(usable), str(city.folder.path), absolute=True)
+    return Hourly(frame.drop("source", "weekend").filter(usable), hours.filter(usable), str(city.folder.path), absolute=True)
 
 
 def _rider_counts(city: Snapshot, start: int, totals: np.ndarray) -> dict[str, np.ndarray]:
