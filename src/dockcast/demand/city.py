@@ -44,7 +44,9 @@ def city_table(city: Snapshot, *, to_predict: bool = False) -> Hourly:
             usable &= has_weather
         else:
             log.warning("The city has no weather for its trips, so the models see the calendar alone.")
-    return Hourly(frame.drop("source", "weekend").filter(usable), hours.filter(usable), str(city.folder.path), absolute=True)
+    return Hourly(
+        frame.drop("source", "weekend").filter(usable), hours.filter(usable), str(city.folder.path), absolute=True
+    )
 
 
 def _rider_counts(city: Snapshot, start: int, totals: np.ndarray) -> dict[str, np.ndarray]:
