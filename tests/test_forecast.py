@@ -200,7 +200,7 @@ def test_backtest_scores_are_right_and_calibrated(town):
     ("start", "message"),
     [
         ("2023-06-01", "data starts on 2024-01-01"),
-        ("2024-01-05", "Too little history"),
+        ("2024-01-02", "Too little history"),
         ("soon", "Cannot read the time"),
     ],
 )

@@ -13,6 +13,7 @@ from dockcast.core.progress import log
 
 if TYPE_CHECKING:
     from dockcast.forecast.backtest import Backtest
+    from dockcast.forecast.fitted import FittedForecaster
     from dockcast.forecast.history import Forecaster
     from dockcast.forecast.predict import Moment
 
@@ -37,6 +38,12 @@ class ForecastingMethods(CityBase):
         for note in forecast.notes():
             log.info(note)
         return table
+
+    def fit_forecaster(self, until: Moment | None = None, *, seed: int = 0) -> FittedForecaster:
+        """A forecaster that has learnt from what came before `until`: by default, from everything."""
+        from dockcast.forecast.fitted import FittedForecaster
+
+        return FittedForecaster.fit(self.snapshot(), until, seed=seed)
 
     def backtest(
         self,

@@ -1,12 +1,11 @@
 """Each station's usual share of the system's trips, learnt a day at a time from earlier days alone."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 import scipy.sparse as sparse
 from scipy.spatial import KDTree
 
+from dockcast.forecast.days import Day
 from dockcast.graph.zones import points_of
 
 NEIGHBOURS = 8
@@ -22,17 +21,6 @@ TALLIES = {
     "recent hour": (("kind", "hour"), 6, 4),
     "weekday hour": (("weekday", "hour"), 70, 6),
 }
-
-
-@dataclass(frozen=True)
-class Day:
-    """Some hours of one date."""
-
-    hours: np.ndarray  # their numbers in the history
-    clock: np.ndarray
-    weekday: int  # a holiday counts as a Sunday
-    kind: int  # 1 for a day off
-    number: int
 
 
 def over_stations(values: np.ndarray) -> np.ndarray:

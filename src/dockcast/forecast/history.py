@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from dockcast.city.calendar import city_events
-from dockcast.city.panel import Panel, build_panel
+from dockcast.city.panel import Panel, build_panel, data_period
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.weather import weather_table
 from dockcast.core.clock import DAY, HOUR, hour_grid
@@ -16,6 +16,7 @@ from dockcast.demand.city import conditions_at
 
 YEARS_REMEMBERED = 3
 MIN_DAYS = 14
+FEWEST_DAYS = 2
 
 
 @dataclass
@@ -56,9 +57,9 @@ class History:
 
     def require_enough(self) -> None:
         panel = self.panel
-        if (days := int(panel.observed.sum()) // 24 if len(panel.hours) else 0) < MIN_DAYS:
+        if (days := int(panel.observed.sum()) // 24 if np.nansum(panel.totals) > 50 else 0) < FEWEST_DAYS:
             raise DockcastError(
-                f"Too little history: there are {days} complete days before the forecast starts, and {MIN_DAYS} "
+                f"Too little history: there are {days} complete days before the forecast starts, and {FEWEST_DAYS} "
                 "are needed. "
                 "Add earlier trips, or give a later --from."
             )
@@ -75,7 +76,7 @@ class Forecaster(Protocol):
 
 def city_history(city: Snapshot, origin: int, counts_until: int, until: int) -> History:
     """Counts from a few years before `origin` up to `counts_until`, and conditions to a few days past `until`."""
-    latest = max(source.last for source in city.catalog.of_kind("trips", "counts"))
+    latest = data_period(city)[1]
     panel = build_panel(city, (min(origin, latest) - YEARS_REMEMBERED * 365 * DAY, counts_until))
     hours = hour_grid(panel.start, until + 4 * DAY, city.timezone)
     numbers = city.stations.select("station").with_row_index("number")

@@ -1,16 +1,15 @@
 """dockcast's station forecaster."""
 
 from collections import deque
-from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from dockcast.core.boosting import boost, boosted
+from dockcast.forecast.days import Day, days_in
 from dockcast.forecast.distribution import fit_excess
-from dockcast.forecast.habits import Day, Habits, over_stations
+from dockcast.forecast.habits import Habits, over_stations
 from dockcast.forecast.history import History
 from dockcast.forecast.system import SystemModel
 
@@ -32,17 +31,6 @@ class Outlook:
     system_linear: np.ndarray  # by hour
     system_squared: np.ndarray
     recent: np.ndarray  # trips seen and due on the last days, for the spread of groups of stations
-
-
-def days_in(history: History, hours: np.ndarray) -> Iterator[Day]:
-    rows = history.conditions[hours].select(
-        date=pl.col("time").dt.date().cast(pl.Int32),
-        clock=pl.col("time").dt.hour(),
-        weekday=pl.when("holiday").then(7).otherwise(pl.col("time").dt.weekday()) - 1,
-    )
-    date, clock, weekday = (column.to_numpy() for column in rows)
-    for part in np.split(np.arange(len(hours)), np.flatnonzero(np.diff(date)) + 1) if len(hours) else []:
-        yield Day(hours[part], clock[part], int(weekday[part[0]]), int(weekday[part[0]] > 4), int(date[part[0]]))
 
 
 def recorded(history: History, day: Day, observed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,50 +1,25 @@
 """A forecast for a city, from one origin."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
 
 import numpy as np
 import polars as pl
 
-from dockcast.city.coverage import coverage
-from dockcast.city.panel import data_period
 from dockcast.city.snapshot import Snapshot
-from dockcast.core.clock import DAY, HOUR, midnight, moment_at, parse_moment
-from dockcast.core.errors import DockcastError, require_between, some
+from dockcast.core.clock import DAY, HOUR, moment_at
+from dockcast.core.errors import require_between, some
+from dockcast.core.notices import Notice
+from dockcast.forecast.days import day_hours, days_in
 from dockcast.forecast.history import History, city_history
 from dockcast.forecast.levels import USUAL_QUANTILES, Level
-from dockcast.forecast.model import Outlook, StationForecaster, days_in
+from dockcast.forecast.model import Outlook, StationForecaster
+from dockcast.forecast.origins import MAX_HOURS, Moment, origin_of
 
-Moment = str | date | datetime
-MAX_HOURS = 14 * 24 + 1
-MAX_DAYS_STALE = 3_660
 WEATHER_NOTES = {
     "observed": "observed, which a real forecast would not have had",
     "forecast": "forecast",
     "normal": "unknown, so demand is what is normal for the season and its intervals are wider",
 }
-
-
-def origin_of(city: Snapshot, start: Moment | None) -> int:
-    """The start of the first hour to forecast. By default, the first midnight at or after the end of the data."""
-    first, last = data_period(city)
-    if start is None:
-        end = first + (int(np.flatnonzero(coverage(city)[1]).max(initial=-1)) + 1) * HOUR
-        day = moment_at(end, city.timezone).date()
-        return end if midnight(day, city.timezone) == end else midnight(day + timedelta(1), city.timezone)
-    instant = parse_moment(start, city.timezone)
-    if instant > last + MAX_DAYS_STALE * DAY:
-        raise DockcastError(
-            f"--from {start} is over ten years past the city's data. Add recent trips, or check the year."
-        )
-    return instant - (instant - first) % HOUR
-
-
-def day_hours(history: History, first_hour: int) -> np.ndarray:
-    """The hours up to the same time on the next day: 23, 24 or 25 of them."""
-    times = history.conditions["time"]
-    later = times[first_hour + 22 : first_hour + 27] >= times[first_hour] + timedelta(1)
-    return first_hour + np.arange(22 + (later.arg_max() or 0))
 
 
 def weather_sources(history: History, model: StationForecaster, hours: np.ndarray) -> pl.Series:
@@ -62,6 +37,18 @@ def weather_note(sources: pl.Series) -> str:
         + "; ".join(WEATHER_NOTES[kind] + (f" ({count:,} hours)" if len(kinds) > 1 else "") for kind, count in kinds)
         + "."
     )
+
+
+@dataclass
+class Rates:
+    """Expected trips as arrays. Rows follow the city's stations."""
+
+    times: pl.Series
+    stations: pl.DataFrame
+    pickups: np.ndarray
+    returns: np.ndarray
+    is_open: np.ndarray
+    notices: list[Notice]
 
 
 @dataclass
@@ -87,6 +74,15 @@ class CityForecast:
             self.weather.gather(np.arange(table.height) % len(self.hours)), data_age_hours=self.data_age_hours
         )
 
+    @property
+    def notices(self) -> list[Notice]:
+        return [Notice("forecast", note) for note in self.notes()]
+
+    def rates(self) -> Rates:
+        pickups, returns = (np.ascontiguousarray((side * self.is_open).T[:-1], float) for side in self.outlook.mean)
+        stations = self.history.panel.stations[:-1]
+        return Rates(self.history.times(self.hours), stations, pickups, returns, self.is_open[:-1], self.notices)
+
     def notes(self) -> list[str]:
         panel, age = self.history.panel, self.data_age_hours
         ended = moment_at(panel.end, panel.timezone)
@@ -107,9 +103,16 @@ def forecast_city(city: Snapshot, start: Moment | None = None, hours: int | None
     require_between(24 if hours is None else hours, 1, MAX_HOURS, "--hours")
     origin = origin_of(city, start)
     history = city_history(city, origin, origin, origin + (hours or 25) * HOUR)
-    first = history.hour_number(origin)
-    model, wanted = StationForecaster(seed), day_hours(history, first) if hours is None else first + np.arange(hours)
+    model = StationForecaster(seed)
     model.fit(history)
+    return forecast_with(model, city, history, origin, hours)
+
+
+def forecast_with(
+    model: StationForecaster, city: Snapshot, history: History, origin: int, hours: int | None
+) -> CityForecast:
+    first, seed = history.hour_number(origin), model.seed
+    wanted = day_hours(history, first) if hours is None else first + np.arange(hours)
     panel, renting = history.panel, _renting(city, origin)
     outlook = model.outlook(history, wanted, renting & (panel.daily.sum(axis=0) == 0))
     last_day = panel.day[np.flatnonzero(panel.observed)[-1]]

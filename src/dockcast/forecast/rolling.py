@@ -17,7 +17,7 @@ from dockcast.core.errors import DockcastError, require_between
 from dockcast.core.parallel import run_all
 from dockcast.forecast.history import History, city_history
 from dockcast.forecast.model import StationForecaster
-from dockcast.forecast.predict import Moment, day_hours, origin_of
+from dockcast.forecast.predict import CityForecast, Moment, day_hours, origin_of, weather_sources
 
 T = TypeVar("T")
 DAYS_IN_A_JOB = 7
@@ -57,6 +57,19 @@ class Rolling:
             return run_all(partial(work, self), self.origins, None, task)
         weeks = [self.origins[start : start + DAYS_IN_A_JOB] for start in range(0, len(self.origins), DAYS_IN_A_JOB)]
         return [result for week in run_all(partial(_week, self, work), weeks, executor, task) for result in week]
+
+    @property
+    def started(self) -> np.ndarray:
+        """The stations that had a trip before the first origin."""
+        panel = self.history.before(self.origins[0]).panel
+        return (panel.daily.sum(axis=0) > 0) & ~panel.stations["service"].to_numpy()
+
+    def forecast(self, origin: int, hours: int | None = None) -> CityForecast:
+        """From one of `origins`, with what was known then. By default, for one day on the city's clock."""
+        past = self.history.before(origin)
+        wanted = day_hours(past, origin) if hours is None else origin + np.arange(hours)
+        outlook, sources = self.model.outlook(past, wanted), weather_sources(past, self.model, wanted)
+        return CityForecast(past, wanted, outlook, self.model.habits.started, sources, self.model.seed)
 
     def actual(self, hours: np.ndarray) -> np.ndarray:
         """Counts by direction, hour and station; NaN where the files do not say."""
