@@ -10,7 +10,7 @@ import polars as pl
 from dockcast.city.catalog import Source
 from dockcast.city.duplicates import repeated_trips, richest_first
 from dockcast.city.snapshot import Snapshot
-from dockcast.city.weather import VALUES, hourly_or_daily
+from dockcast.city.weather import unused_weather
 from dockcast.core.clock import DAY, QUARTER
 
 # A null reason means a duplicate. `differs` marks a duplicate whose values are not those that were kept.
@@ -47,7 +47,7 @@ def reconcile(city: Snapshot, before: pl.DataFrame, changed: list[Source]) -> pl
                 else:
                     pieces.append(earlier.filter(pl.col("source").is_in([source.id for source in group])))
         else:
-            pieces.append(_weather(city, sources) if kind == "weather" else _equal_rows(city, sources))
+            pieces.append(_weather(city) if kind == "weather" else _equal_rows(city, sources))
     return pl.concat(pieces).sort("source", "row")
 
 
@@ -134,23 +134,8 @@ def _series(city: Snapshot, sources: list[Source]) -> pl.DataFrame:
     return pl.concat([_dropped(skipped), _dropped(slots.with_columns(differs=differs).filter(repeat))])
 
 
-def _weather(city: Snapshot, sources: list[Source]) -> pl.DataFrame:
-    """A row is used if it is the first to give some value for its hour or day."""
-    rows = pl.concat(_numbered(city.all_rows(source), source) for source in sources)
-    usable = hourly_or_daily(rows.filter(~pl.col("skipped")), city.timezone).sort("forecast", maintain_order=True)
-    slot = ["slot", "daily"]
-    again = ~pl.struct("source", "time", "daily").is_first_distinct()
-    gives = [
-        pl.col(name).is_not_null()
-        & (pl.col("source") == pl.col("source").filter(pl.col(name).is_not_null()).first().over(slot))
-        for name in VALUES
-    ]
-    unused = again | ~(pl.any_horizontal(gives) | pl.struct(slot).is_first_distinct())
-    differs = ~pl.col("forecast") & pl.any_horizontal(
-        pl.col(name) != pl.col(name).drop_nulls().first().over(slot) for name in VALUES
-    )
-    skipped = rows.filter("skipped").with_columns(reason=pl.lit(SKIPPED_HOUR))
-    return pl.concat([_dropped(skipped), _dropped(usable.with_columns(differs=differs).filter(unused))])
+def _weather(city: Snapshot) -> pl.DataFrame:
+    return _dropped(unused_weather(city).with_columns(reason=pl.when("skipped").then(pl.lit(SKIPPED_HOUR))))
 
 
 def _equal_rows(city: Snapshot, sources: list[Source]) -> pl.DataFrame:

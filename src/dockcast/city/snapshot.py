@@ -116,7 +116,7 @@ class Snapshot:
         """A file's counts, status or weather, with the rows that the city does not use."""
         rows = self.folder.get(source.table)
         if source.kind == "weather":
-            converted = series_in_utc(rows, source, self.timezone, ["daily"])
+            converted = series_in_utc(rows, source, self.timezone, [key for key in ("daily", "issued") if key in rows])
             return converted.with_columns(pl.col("skipped", "alone") & ~pl.col("daily"))
         rows = rows.with_columns(station=self.station_numbers(source, rows["place"]))
         return series_in_utc(rows, source, self.timezone, ["place"])
