@@ -3,7 +3,7 @@
 import polars as pl
 
 from dockcast.city.snapshot import Snapshot
-from dockcast.core.clock import HOUR, midnight, moment_at, readings, zoned
+from dockcast.core.clock import DAY, HOUR, midnight, moment_at, readings, zoned
 from dockcast.read.weather import CONDITIONS, MEASURES
 
 VALUES = (*MEASURES, "precipitation_before", "condition")
@@ -13,14 +13,20 @@ SCHEMA = pl.Schema(
     | dict.fromkeys(MEASURES, pl.Float64)
     | {"condition": pl.String, "issued": pl.Int64, "unsure": pl.Boolean}
 )
-ISSUE = pl.Schema({"issued": pl.Int64, "issued_on_local_clock": pl.Boolean})
+SINCE_FORMAT_1 = pl.Schema({"issued": pl.Int64, "issued_on_local_clock": pl.Boolean, "element": pl.String})
 
 
 def hourly_or_daily(rows: pl.DataFrame, timezone: str) -> pl.DataFrame:
     """Add `slot`, the start of the row's hour or day on the city's clock."""
     local = zoned(rows["time"], timezone)
     # A date that came as midnight UTC names that date, also west of Greenwich.
-    day = local.dt.offset_by("12h").zip_with(rows["time"] % (24 * HOUR) == 0, local).dt.truncate("1d")
+    is_a_date = rows["time"] % DAY == 0
+    noon = (
+        (rows["time"] + 12 * HOUR)
+        .cast(pl.Datetime("us"))
+        .dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null")
+    )
+    day = noon.zip_with(is_a_date, local).dt.truncate("1d")
     return rows.with_columns(slot=day.zip_with(rows["daily"], local.dt.truncate("1h")).dt.epoch("us"))
 
 
@@ -37,14 +43,16 @@ def weather_rows(city: Snapshot) -> pl.DataFrame:
         city.all_rows(source).with_row_index("row").with_columns(source=pl.lit(source.id))
         for source in city.catalog.of_kind("weather")
     ]
-    rows = pl.concat([ISSUE.to_frame(), *pieces], how="diagonal_relaxed")  # format 1 kept no time of issue
-    if rows["issued_on_local_clock"].any():
-        local = rows["issued_on_local_clock"].fill_null(False).arg_true()
+    rows = pl.concat([SINCE_FORMAT_1.to_frame(), *pieces], how="diagonal_relaxed")
+    if len(local := (rows["issued_on_local_clock"] & rows["issued"].is_not_null()).fill_null(False).arg_true()):
         instants = readings(rows["issued"].gather(local).to_numpy(), city.timezone)[1]
         rows = rows.with_columns(rows["issued"].scatter(local, instants))
+    # What a forecast says of the days before its issue is the past, as its service last saw it.
+    issue_day = zoned(rows["issued"], city.timezone).dt.truncate("1d").dt.epoch("us")
     return (
         hourly_or_daily(rows, city.timezone)
-        .with_columns(again=~pl.struct("source", "time", "daily", "issued", "skipped").is_first_distinct())
+        .with_columns(pl.col("forecast") & (pl.col("slot") >= issue_day).fill_null(True))
+        .with_columns(again=~pl.struct("source", "time", "daily", "issued", "element", "skipped").is_first_distinct())
         .sort(
             "forecast",
             pl.when("forecast").then("issued"),
@@ -72,7 +80,7 @@ def unused_weather(city: Snapshot) -> pl.DataFrame:
     return rows.with_columns(differs=pl.any_horizontal(differs) & ~pl.col("skipped")).filter(~is_used)
 
 
-def weather_table(city: Snapshot, known_at: int | None = None) -> pl.DataFrame:
+def weather_table(city: Snapshot, known_at: int | None = None, later_observations: bool = False) -> pl.DataFrame:
     """A row for each hour and each day that some file covers.
 
     Observed values beat forecast ones, and a later forecast beats an earlier one.
@@ -82,6 +90,7 @@ def weather_table(city: Snapshot, known_at: int | None = None) -> pl.DataFrame:
         known_at: An instant, in microseconds since 1970. Only what was known before it is given: observations of
             hours and days that had ended, and forecasts that had been issued. A forecast whose time of issue is
             unknown counts as known.
+        later_observations: Keep all observations, and hold only forecasts to `known_at`.
 
     Returns:
         The columns of `SCHEMA`. `issued` is null for observations, and where no file says.
@@ -90,7 +99,7 @@ def weather_table(city: Snapshot, known_at: int | None = None) -> pl.DataFrame:
         return _with_zone(SCHEMA.to_frame(), city.timezone)
     rows = weather_rows(city).filter(~pl.col("skipped"), ~pl.col("again"))
     if known_at is not None:
-        rows = _known(rows, known_at, city.timezone)
+        rows = _known(rows, known_at, city.timezone, later_observations)
     rain = pl.col("precipitation", "precipitation_before")
     by_file = rows.group_by("slot", "daily", "source", "forecast", "issued", maintain_order=True).agg(
         pl.col("temperature", "cloud_cover", "humidity", "wind_speed").mean(),
@@ -115,11 +124,11 @@ def weather_table(city: Snapshot, known_at: int | None = None) -> pl.DataFrame:
     return _with_zone(table.select(SCHEMA.names()).sort("time", "span"), city.timezone)
 
 
-def _known(rows: pl.DataFrame, instant: int, timezone: str) -> pl.DataFrame:
+def _known(rows: pl.DataFrame, instant: int, timezone: str, later_observations: bool) -> pl.DataFrame:
     today = midnight(moment_at(instant, timezone).date(), timezone)
     has_ended = pl.when("daily").then(pl.col("slot") < today).otherwise(pl.col("slot") + HOUR <= instant)
     was_issued = (pl.col("issued") < instant).fill_null(True)
-    return rows.filter(pl.when("forecast").then(was_issued).otherwise(has_ended))
+    return rows.filter(pl.when("forecast").then(was_issued).otherwise(has_ended | later_observations))
 
 
 def _with_zone(table: pl.DataFrame, timezone: str) -> pl.DataFrame:

@@ -1,216 +1,236 @@
-"""Weather files, hourly or daily."""
+"""Weather tables, hourly or daily, wide or with a row for each value."""
 
-import tomllib
-from dataclasses import dataclass, field
-from functools import cache
-from importlib.resources import files
-from typing import Any
+import re
 
-import numpy as np
 import polars as pl
 
-from dockcast.core.clock import DAY, HOUR, SECOND
-from dockcast.core.errors import DockcastError
-from dockcast.read import cells, units
+from dockcast.core.clock import HOUR, SECOND
+from dockcast.core.errors import DockcastError, some
+from dockcast.core.notices import Notice
+from dockcast.read import cells
 from dockcast.read.columns import Roles, squash
 from dockcast.read.raw import RawTable, Reading, ReadOptions, quoting
-from dockcast.read.when import column, read_times
-
-MEASURES = (
-    "temperature",
-    "temperature_min",
-    "temperature_max",
-    "precipitation",
-    "cloud_cover",
-    "humidity",
-    "wind_speed",
+from dockcast.read.times import parse_times
+from dockcast.read.weather_columns import (
+    MEASURES,
+    TEMPERATURES,
+    WEATHER_ROLES,
+    candidates,
+    holds_weather,
+    match_weather,
+    may_be_weather,
 )
-CONDITIONS = ("clear", "cloudy", "fog", "rain", "snow", "storm")
-NO_VALUE = [-9999.0, -999.0, -999.9, -99.9, 9999.0, 999.9, 9999.9]
+from dockcast.read.weather_layouts import CONDITIONS, Layout, conditions, knowledge, layout_of
+from dockcast.read.weather_measures import Measures
+from dockcast.read.weather_times import SAYS_UTC, read_weather_times
+from dockcast.read.when import column
+
+__all__ = ["CONDITIONS", "MEASURES", "conditions", "layout_of", "read_weather", "recognise", "settle_forecasts"]
+
+SOURCES = {"forecast": True, "fcst": True, "stats": True, "observed": False, "obs": False}
+NEARBY_SITES_CELSIUS = 4  # the usual spread of temperature, at one time, among the weather stations of one city
+STORED = ("line", "time", "daily", "forecast", "issued", "issued_on_local_clock", "element")
 
 
-@dataclass(frozen=True)
-class Layout:
-    """An entry of `weather.toml`."""
-
-    name: str = "plain table"
-    signs: list[list[str]] = field(default_factory=list)
-    units: dict[str, str] = field(default_factory=dict)
-    either_system: bool = False
-    clock: str = "local"
-    rain_precedes: bool = False
-    codes: str = "wmo"
-
-
-@cache
-def _data() -> dict[str, Any]:
-    return tomllib.loads(files("dockcast.read").joinpath("weather.toml").read_text("utf-8"))
+def recognise(table: RawTable, options: ReadOptions) -> Roles | None:
+    """The likeliest roles, if the table holds weather."""
+    roles = match_weather(table.header, options.columns)
+    if {"element", "value"} <= roles.keys():
+        elements = cells.text(table.sample()[str(roles["element"])]).drop_nulls().unique().to_list()
+        return roles if holds_weather(match_weather([*table.header, *elements], options.columns)) else None
+    if (
+        not holds_weather(roles)
+        and len(roles.keys() & set(MEASURES)) > 1
+        and (time := _column_of_times(table, roles)) >= 0
+    ):
+        roles["time"] = time
+    return roles if holds_weather(roles) else None
 
 
-def layout_of(header: list[str]) -> Layout:
-    present = set(map(squash, header))
-    layouts = (Layout(**entry) for entry in _data()["layout"])
-    return next((layout for layout in layouts if any(present.issuperset(signs) for signs in layout.signs)), Layout())
-
-
-def conditions(spelt: pl.Series, codes: str) -> pl.Series:
-    """One of `CONDITIONS` from words or from a publisher's codes."""
-    words = cells.identifier(spelt).str.normalize("NFKC")
-    by_code = {str(code): name for name, numbers in _data()["codes"][codes].items() for code in numbers}
-    by_word = [pl.when(words.str.contains(pattern)).then(pl.lit(name)) for name, pattern in _data()["words"].items()]
-    return pl.select(
-        condition=pl.coalesce(words.replace_strict(by_code, default=None, return_dtype=pl.String), *by_word)
-    ).to_series()
+def _column_of_times(table: RawTable, roles: Roles) -> int:
+    """The only column whose cells are dates, whatever its header; or -1."""
+    sample = table.sample()
+    dated = [
+        position
+        for position in range(len(table.header))
+        if position not in roles.values()
+        and (spelt := cells.text(sample[str(position)]).drop_nulls()).str.contains(r"\d[-/.]\w+[-/.]\d").any()
+        and parse_times(spelt).values.count() * 3 > len(spelt)
+    ]
+    return dated[0] if len(dated) == 1 else -1
 
 
 def read_weather(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
-    block = table.whole()
-    above = _above_header(table)
-    layout = Layout(**_data()["open_meteo"]) if "utcoffsetseconds" in above else layout_of(table.header)
-    reading = Reading("weather", block, guesses={"layout": layout.name})
-    spelt, times = read_times(table, block, roles, options, reading.guesses)
-    stamps = times.values.drop_nulls().unique()
-    daily = len(stamps) > 0 and (
-        (stamps % DAY == 0).all() or (stamps.sort().diff() >= 23 * HOUR).sum() == len(stamps) - 1 > 0
-    )
-    time, reading.clock = times.values, "utc" if times.absolute else "local" if daily else layout.clock
-    if "utcoffsetseconds" in above and not daily and not times.absolute:
-        offset = cells.numbers(pl.Series([above["utcoffsetseconds"]]), whole=True).fill_null(0)[0]
-        time, reading.clock = time - int(offset) * SECOND, "utc"
+    """Read a weather table. Its values may overrule its headers, so `roles` is left holding the columns used."""
+    block, facts = table.whole(), _above_header(table)
+    block, element = _widened(table, block, match_weather(table.header, options.columns))
+    layout = Layout(**knowledge()["open_meteo"]) if "utcoffsetseconds" in facts else layout_of(table.header)
+    offered = candidates(table.header, options.columns)
+    found_by_values = {} if offered.keys() & {"time", "date", "day"} else {"time": roles["time"]}
+    roles.clear()
+    roles.update({role: positions[0] for role, positions in offered.items() if role not in MEASURES} | found_by_values)
 
-    stated_span, stated_source = (
-        cells.text(column(block, roles, role)).str.to_lowercase() for role in ("span", "source")
-    )
-    predicts = above.get("current") == "True" or any("probability" in name.lower() for name in table.header)
+    offset = int(cells.numbers(pl.Series([facts["utcoffsetseconds"]]))[0] or 0) if "utcoffsetseconds" in facts else None
+    times = read_weather_times(table, block, roles, layout, options, offset)
+    measures = Measures(table.header, block, times.values, layout, options)
+    values, checks = measures.read(offered)
+    if not measures.roles and "condition" not in roles:
+        raise DockcastError("no column of it holds weather. " + " ".join(map(str, measures.notices)))
+    reading = Reading("weather", block, clock=times.clock, notices=measures.notices)
+    reading.guesses = {"layout": layout.name, **measures.guesses}
+    if times.date_order:
+        reading.guesses["date order"] = times.date_order
+
     rows = block.select(
         "line",
-        time=time,
-        daily=stated_span.replace_strict({"day": True, "hour": False}, default=daily),
-        forecast=stated_source.replace_strict(
-            {"forecast": True, "observed": False}, default=predicts or None, return_dtype=pl.Boolean
-        ),
+        time=times.values,
+        daily=times.daily,
         condition=conditions(column(block, roles, "condition"), layout.codes),
-        spelt_time=spelt,
+        spelt_time=times.spelt,
         report=cells.text(column(block, roles, "report_type")).str.to_uppercase(),
-    )
-    measures, checks = _measures(table, block, roles, options, layout, times.values, reading.guesses)
-    rows = table.set_aside(
-        rows.hstack(measures), (pl.col("time").is_null(), quoting("unreadable time", "spelt_time")), *checks
-    )
-    if "report_type" in roles:
-        hourly = _one_report_an_hour(rows)
-        rows, reading.duplicates = hourly, rows.height - hourly.height
-    precedes = pl.lit(layout.rain_precedes) & ~pl.col("daily")
-    reading.rows = rows.with_columns(
-        precipitation=pl.when(~precedes).then("precipitation"),
-        precipitation_before=pl.when(precedes).then("precipitation"),
-    ).select("line", "time", "daily", "forecast", *MEASURES, "precipitation_before", "condition")
+        site=cells.text(column(block, roles, "site")),
+        element=element,
+    ).hstack([*values, *_forecast_columns(table, block, roles, layout, facts, times.clock, times.date_order)])
+    rows = table.set_aside(rows, (pl.col("time").is_null(), quoting("unreadable time", "spelt_time")), *checks)
+    height = rows.height
+    rows = _one_site(rows, reading.notices)
+    rows = _one_report_an_hour(rows) if "report_type" in roles else rows
+    reading.duplicates = height - rows.height
+    reading.rows = _with_rain_placed(rows, layout).select(*STORED, *MEASURES, "precipitation_before", "condition")
+
+    for role in roles.keys() - set(WEATHER_ROLES):
+        del roles[role]
+    roles.update(measures.roles)
+    reading.unused = _unused(table.header, roles)
     return reading
+
+
+def settle_forecasts(reading: Reading, file_name: str, saved: int) -> None:
+    """Decide which rows are forecasts, and when they were issued, where the file itself does not say.
+
+    Weather for a time after the file was `saved` can only be a forecast, and was issued by then at the latest.
+    """
+    is_ahead, called_so = pl.col("time") > saved, bool(re.search("forecast", file_name, re.IGNORECASE))
+    forecast = pl.col("forecast").fill_null(is_ahead | called_so)
+    undated = pl.col("issued").is_null() & forecast & is_ahead.any()
+    reading.rows = reading.rows.with_columns(
+        forecast=forecast,
+        issued=pl.when(undated).then(saved).otherwise("issued"),
+        issued_on_local_clock=pl.col("issued_on_local_clock") & ~undated,
+    )
 
 
 def _above_header(table: RawTable) -> dict[str, str]:
     """Open-Meteo's small table of facts, which stands above the real one."""
     for names, values in zip(table.preamble, table.preamble[1:], strict=False):
-        if "utcoffsetseconds" in map(squash, names):
+        if {"utcoffsetseconds", "issued"} & set(map(squash, names)):
             return dict(zip(map(squash, names), values, strict=False))
     return {}
 
 
-def _measures(
+def _widened(table: RawTable, block: pl.DataFrame, roles: Roles) -> tuple[pl.DataFrame, pl.Series]:
+    """Give each element of a table with a row for each value a column of its own. Also return the rows' elements."""
+    if not {"element", "value"} <= roles.keys():
+        return block, column(block, {}, "element")
+    element, unit = (cells.text(column(block, roles, role)) for role in ("element", "value_unit"))
+    block = block.with_columns(
+        element=(element + " (" + unit + ")").fill_null(element),
+        failed=cells.text(column(block, roles, "failed_check")),
+    )
+    wanted = [
+        name
+        for name in block["element"].drop_nulls().unique().sort()
+        if match_weather([name], {}).keys() & set(MEASURES)
+    ]
+    block = table.set_aside(
+        block,
+        (~pl.col("element").is_in(wanted).fill_null(False), quoting("not a measure that dockcast uses", "element")),
+        (pl.col("failed").is_not_null(), quoting("failed its publisher's quality check", "failed")),
+    )
+    for name in wanted:
+        its_values = pl.when(pl.col("element") == name).then(pl.col(str(roles["value"])))
+        block = block.with_columns(its_values.alias(str(len(table.header))))
+        table.header.append(name)
+    return block, block["element"]
+
+
+def _forecast_columns(
     table: RawTable,
     block: pl.DataFrame,
     roles: Roles,
-    options: ReadOptions,
     layout: Layout,
-    times: pl.Series,
-    guesses: dict[str, str],
-) -> tuple[pl.DataFrame, list[tuple[pl.Expr, pl.Expr]]]:
-    spelt = {role: column(block, roles, role) for role in MEASURES}
-    values = {role: _numbers(cells_, role, layout) for role, cells_ in spelt.items()}
-    # A row of totals must not sway the guess at a unit.
-    dated, days = (
-        {role: series.filter(times.is_not_null()) for role, series in values.items()},
-        (times // DAY).n_unique(),
+    facts: dict[str, str],
+    clock: str,
+    date_order: str | None,
+) -> pl.DataFrame:
+    """`forecast`, `issued` and `issued_on_local_clock`, null where the file does not say."""
+    if "issued" in facts:
+        issued = parse_times(pl.Series([facts["issued"]] * block.height, dtype=pl.String))
+        if not issued.absolute:
+            issued.values -= int(float(facts.get("utcoffsetseconds") or 0)) * SECOND
+    else:
+        issued = parse_times(column(block, roles, "issued"), date_order or "dmy")
+        issued.absolute |= "issued" in roles and bool(SAYS_UTC.search(table.header[roles["issued"]]))
+    predicts = layout.forecast or cells.text(column(block, roles, "chance")).count() > 0
+    stated = cells.words(column(block, roles, "source")).replace_strict(SOURCES, default=None, return_dtype=pl.Boolean)
+    return pl.select(
+        forecast=pl.coalesce(stated, pl.when(issued.values.is_not_null() | predicts).then(True)),
+        issued=issued.values,
+        issued_on_local_clock=not issued.absolute and clock != "utc",
     )
-    columns, checks = [], []
-    for role in MEASURES:
-        quantity, result = units.quantity_of(role), values[role].replace(NO_VALUE, None)
-        if dated[role].replace(NO_VALUE, None).count():
-            header = table.header[roles[role]]
-            given = options.units.get(role) or options.units.get(quantity)
-            unit = (
-                (given and units.given_unit(given, quantity))
-                or units.unit_in_cells(spelt[role], quantity)
-                or units.unit_in(header, quantity)
-                or _implied_unit(role, header, dated, layout, days, guesses)
-            )
-            if not unit:
-                raise DockcastError(
-                    f"nothing says what unit its column {header!r} is in. "
-                    f"Give it with --unit {quantity}=UNIT, one of: {', '.join(units.UNITS[quantity])}."
-                )
-            guesses[quantity] = unit
-            result = units.converted(result.replace(-1.0, 0.0) if unit == "0.1mm" else result, quantity, unit)
-        bad = cells.unreadable(spelt[role], values[role]) & (layout.name != "NOAA LCD")
-        bad |= ~result.is_between(*units.PLAUSIBLE[quantity]).fill_null(True)
-        columns += [result.alias(role), spelt[role].alias(f"spelt_{role}"), bad.alias(f"bad_{role}")]
-        checks.append((pl.col(f"bad_{role}"), quoting(f"unreadable or impossible {role}", f"spelt_{role}")))
-    return pl.DataFrame(columns), checks
 
 
-def _numbers(spelt: pl.Series, role: str, layout: Layout) -> pl.Series:
-    if spelt.dtype == pl.String and role == "precipitation":
-        spelt = spelt.str.replace(r"(?i)^\s*(t|ts|tr|trace)\s*$", "0")  # a trace counts as none
-    if (
-        layout.name == "NOAA LCD" and role == "cloud_cover"
-    ):  # layers such as `SCT:04 200 BKN:07 250`; the last is the total
-        spelt = cells.text(spelt).str.extract(r".*[A-Za-z]{2}:0(\d)")
-    return cells.numbers(spelt)
-
-
-def _implied_unit(
-    role: str, header: str, values: dict[str, pl.Series], layout: Layout, days: int, guesses: dict[str, str]
-) -> str | None:
-    """The unit that the layout, the file's other units or the values themselves imply."""
-    quantity, temperature = units.quantity_of(role), guesses.get("temperature")
-    own_name = squash(header) == squash(role)  # dockcast's column names mean dockcast's units
-    if layout.either_system and temperature in ("F", "0.1C") and quantity in units.US_SYSTEM:
-        return (units.US_SYSTEM if temperature == "F" else units.RAW_GHCN)[quantity]
-    if quantity in layout.units and (temperature or not layout.either_system):
-        return layout.units[quantity]
-    family = [series for name, series in values.items() if units.quantity_of(name) == quantity]
-    seen = pl.concat(family).replace(NO_VALUE, None).drop_nulls().to_numpy()
-    if quantity == "temperature":
-        if layout.name.startswith("NOAA"):  # Celsius comes with decimals, and the other units without
-            return (
-                "C"
-                if (seen != np.round(seen)).any()
-                else "0.1C"
-                if seen.max() > 130
-                else "F"
-                if seen.max() > 20
-                else None
-            )
-        return temperature or units.temperature_unit(seen, days, celsius_expected=own_name or layout.either_system)
-    if quantity in ("cloud_cover", "humidity"):
-        return units.share_unit(seen, quantity)
-    if not seen.any():
-        return "mm" if quantity == "precipitation" else "m/s"
-    if quantity == "precipitation":
-        return "mm" if seen.max() > 20 or temperature == "C" or (own_name and not temperature) else None
-    return "m/s" if own_name and temperature != "F" and np.median(seen) < 10 else None
+def _one_site(rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
+    """Where several weather stations report for one time, take their median, provided that they are near each other."""
+    moment = ["time", "daily", "issued", "element"]
+    if rows["site"].n_unique() < 2 or not rows.select(pl.col("site").n_unique().over(moment).max() > 1).item():
+        return rows
+    sites = rows["site"].drop_nulls().unique(maintain_order=True)
+    warmth = pl.col(TEMPERATURES)
+    spreads = rows.group_by(moment).agg(pl.when(warmth.count() > 1).then(warmth.max() - warmth.min()))
+    if (spread := spreads.select(pl.min_horizontal(warmth.median())).item() or 0) > NEARBY_SITES_CELSIUS:
+        raise DockcastError(
+            f"it holds the weather of {len(sites):,} places ({some(sites)}), usually {spread:.0f} °C apart. "
+            "Keep only the rows of the one nearest to the city."
+        )
+    notices.append(
+        Notice("weather-sites", f"It holds {len(sites):,} weather stations ({some(sites)}); their median is used.")
+    )
+    return rows.group_by(moment, maintain_order=True).agg(
+        pl.col(MEASURES).median(), pl.exclude(*moment, *MEASURES).drop_nulls().first()
+    )
 
 
 def _one_report_an_hour(rows: pl.DataFrame) -> pl.DataFrame:
     """NOAA's routine report holds the rain since the last one, so other reports and summaries would count it twice."""
     routine = pl.col("report") == "FM-15"
+    # A routine report belongs to the hour that most of its past 60 minutes lie in.
+    hour = (pl.col("time") - routine.cast(int).fill_null(0) * (HOUR // 2)) // HOUR * HOUR
     return (
         rows.filter(~pl.col("report").is_in(["SOD", "SOM"]).fill_null(False))
         .with_columns(precipitation=pl.when(routine).then("precipitation"))
         .sort(routine, "time")
-        .with_columns(
-            time=(pl.col("time") - routine.cast(int).fill_null(0) * (HOUR // 2)) // HOUR * HOUR
-        )  # the hour that most of its past 60 minutes lie in
+        .with_columns(time=hour)
         .unique("time", keep="last")
         .sort("time")
     )
+
+
+def _with_rain_placed(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Tell the rain of a row's own hour from that of the hour before."""
+    rain, hour = pl.col("precipitation"), pl.col("time") // HOUR
+    if layout.rain == "running":  # each report repeats the hour's rain so far
+        rain = pl.when(rain.rank("ordinal", descending=True).over(hour) == 1).then(rain)
+    # Minutes' worth of rain mostly lies in the hour of its label, whichever end that names.
+    is_hourly = (pl.col("time").unique().sort().diff().median() >= HOUR).fill_null(True)
+    precedes = pl.lit(layout.rain == "before") & ~pl.col("daily") & is_hourly
+    return rows.with_columns(
+        precipitation=pl.when(~precedes).then(rain), precipitation_before=pl.when(precedes).then(rain)
+    )
+
+
+def _unused(header: list[str], roles: Roles) -> list[str]:
+    """Headers that speak of a quantity which the table would otherwise lack."""
+    had = {role.removesuffix("_min").removesuffix("_max") for role in roles}
+    lacking = [quantity for quantity in knowledge()["measures"] if quantity not in had]
+    return [name for name in header if any(may_be_weather(name, quantity) for quantity in lacking)]

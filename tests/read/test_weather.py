@@ -34,7 +34,7 @@ def test_units_come_from_headers_cells_layouts_or_values(city, write, text):
 
 def test_an_unknown_unit_is_asked_for(city, write):
     path = write("w.csv", "date,temp\n2024-01-20,23\n2024-01-21,32\n")
-    with pytest.raises(DockcastError, match="--unit temperature="):
+    with pytest.raises(DockcastError, match="`units=temperature=UNIT`"):
         city.add(path, **LONDON)
     city.add(path, units={"temperature": "f"}, **LONDON)
     assert city.table("weather")["temperature"].to_list() == [-5, 0]
