@@ -1,160 +1,168 @@
-"""JSON and XML publications, flattened to tables: GBFS, BikePoint, Open-Meteo, GOV.UK holidays, plain records."""
+"""Finding the records in a parsed JSON or XML document: a feed's stations, or any other list."""
 
-import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
-from itertools import chain
+from functools import lru_cache
 from typing import Any
-from xml.etree import ElementTree
-
-import polars as pl
 
 from dockcast.core.clock import SECOND, micros
-from dockcast.core.errors import DockcastError
-from dockcast.read.raw import REJECTS, RawTable, SkippedFileError
+from dockcast.read.records import MAX_DEPTH, Record
+from dockcast.read.sniffing import BIKES_KEY
 
-MAX_DOCUMENT_BYTES = 1 << 30
-MAX_KEYS = 2_000
-
-
-def open_json(first: bytes, rest: Iterator[bytes]) -> RawTable:
-    head = [_record(line) for line in first[: 1 << 20].split(b"\n", 6)[:6] if line.strip()]
-    if len(head) > 1 and any(head[:2]) and first.lstrip().startswith(b"{") and sum(map(bool, head)) * 2 >= len(head):
-        return _json_lines(first, rest)
-    text = bytearray(first)
-    for block in rest:
-        text += block
-        if len(text) > MAX_DOCUMENT_BYTES:
-            raise DockcastError("it is JSON past the limit of 1 GB. Save it as JSON Lines or CSV.")
-    try:
-        return _document(json.loads(text))
-    except (ValueError, RecursionError) as error:
-        if isinstance(error, DockcastError):
-            raise
-        raise DockcastError(f"it is not valid JSON ({error}). Download or save it again.") from error
-    except (AttributeError, KeyError, TypeError) as error:
-        raise SkippedFileError("it is JSON of no known shape") from error
+FEED = "time (the feed's "  # begins the header of a time that a whole snapshot shares
+_HOLDS_STATIONS = frozenset({"stations", "stationBeanList", "places", "cities"})
+_TIME_KEY = re.compile(r"(?i)time|date|stamp|epoch|fetch|poll|scrape|collect|retriev|(^|_)(at|ts|t|id)$")
+_TIME_VALUE = re.compile(r"\d{10}(\d{3})?(\.\d+)?$|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ,]+\d\d?:\d\d")
+_ID_KEY = re.compile(r"(?i)(^|_)(id|uid|number|code|name|station|sno)$|station_?(id|code)")
 
 
-def _record(line: bytes) -> dict[str, Any] | None:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) else None
+@dataclass
+class Listing:
+    """Records, and the values around them in the document that belong to each."""
+
+    records: list[Record]
+    shared: Record
 
 
-def _json_lines(first: bytes, rest: Iterator[bytes]) -> RawTable:
-    table = RawTable([], [])
+def station_lists(node: Any, around: Record | None = None, depth: int = 0) -> Iterator[Listing]:
+    """Each list of stations or their status in a document, however it is wrapped, with the times stated around it."""
+    around = around or {}
+    if depth > MAX_DEPTH:
+        return
+    if isinstance(node, list):
+        records = [item for item in node if type(item) is dict]
+        if records and _is_status(records[0]):
+            yield _listing(records, around)
+        elif node and any(station_lists(node[0], around, depth + 1)):
+            for item in node:
+                yield from station_lists(item, around, depth + 1)
+    elif isinstance(node, dict) and node:
+        parts = {key: part for key, part in node.items() if isinstance(part, dict | list)}
+        around = around | {key: value for key, value in node.items() if key not in parts}
+        around |= {key: part["$date"] for key, part in parts.items() if type(part) is dict and "$date" in part}
+        if len(node) > 1 and all(type(part) is dict and _is_status(part) for part in node.values()):
+            key_role = "time" if _is_time(next(iter(node))) else "station_id"
+            yield _listing([{key_role: key} | part for key, part in node.items()], around)
+            return
+        for key, part in parts.items():
+            if key == "stations" and isinstance(part, list) and part and all(type(item) is dict for item in part):
+                inner = [] if _is_status(part[0]) else list(station_lists(part, around, depth + 1))
+                yield from inner or [_listing(part, around)]
+            else:
+                label = {"time": key} if _is_time(key) else {"station_id": key} if key.isdecimal() else {}
+                yield from station_lists(part, around | label, depth + 1)
 
-    def blocks() -> Iterator[tuple[list[dict[str, Any]], list[int]]]:
-        before = 0
-        for text in chain([first], rest):
-            lines = text.split(b"\n")
-            parsed = [(before + n, _record(line)) for n, line in enumerate(lines, start=1) if line.strip()]
-            if bad := [(number, "not a JSON object") for number, record in parsed if record is None]:
-                table.rejects.append(pl.DataFrame(bad, REJECTS, orient="row"))
-            rows = [(row, number) for number, record in parsed if record for row in _gbfs_rows(record) or [record]]
-            yield [row for row, _ in rows], [number for _, number in rows]
-            before += len(lines) - 1
 
-    pieces = blocks()
-    opening = next(pieces)
-    table.header = _keys(opening[0])
-    table.blocks = (
-        _cells(records, table.header).with_columns(line=pl.Series(numbers, dtype=pl.UInt32))
-        for records, numbers in chain([opening], pieces)
+def _is_status(record: Record) -> bool:
+    """Whether a record has a number of bikes, of its own or one level down, and is not a whole city's summary."""
+    if not _HOLDS_STATIONS.isdisjoint(record):
+        return False
+    if "additionalProperties" in record and "commonName" in record:
+        return True
+    inner = [part for part in record.values() if type(part) is dict]
+    if len(inner) == len(record) or any(
+        len(part) > 2 and all(type(v) is dict for v in part.values()) for part in inner
+    ):
+        inner = []
+    return "totalStands" in record or any(
+        _names_bikes(key) and not isinstance(value, dict | list)
+        for part in (record, *inner)
+        for key, value in part.items()
     )
-    return table
 
 
-def _document(document: Any) -> RawTable:
-    if isinstance(document, list):
-        table = _records([_bike_point(item) if "additionalProperties" in item else item for item in document])
-        table.stamp = max(
-            _stamp(part.get("modified")) for item in document for part in item.get("additionalProperties") or [{}]
-        )
-        return table
-    if rows := _gbfs_rows(document):
-        table = _records(rows)
-        table.stamp = _stamp(document.get("last_updated"))
-        return table
-    if "utc_offset_seconds" in document:
-        return _open_meteo(document)
-    if document and all(isinstance(part, dict) and "events" in part for part in document.values()):
-        events = [(division, event) for division, part in document.items() for event in part["events"]]
-        return _records(
-            [{"date": event["date"], "holiday": event["title"], "division": where} for where, event in events]
-        )
-    lists = [part for part in document.values() if isinstance(part, list) and part and isinstance(part[0], dict)]
-    return _records(lists[0] if len(lists) == 1 else [document])
+@lru_cache(maxsize=4_096)
+def _names_bikes(key: str) -> bool:
+    return bool(BIKES_KEY.search(key))
 
 
-def _gbfs_rows(document: dict[str, Any]) -> list[dict[str, Any]]:
-    data = document.get("data")
-    stations = data.get("stations") if isinstance(data, dict) else None
-    if not isinstance(stations, list):
-        return []
-    # A snapshot is dated by the feed: a station's own `last_reported` only says when it last changed.
-    return [{**station, "time": document.get("last_updated")} for station in stations if isinstance(station, dict)]
+def _is_time(value: Any) -> bool:
+    return bool(_TIME_VALUE.match(str(value)))
 
 
-def _stamp(value: Any) -> int:
-    try:
-        return int(value * SECOND) if isinstance(value, int | float) else micros(datetime.fromisoformat(value))
-    except (TypeError, ValueError, OverflowError):
-        return 0
+def _feed_header(key: str) -> str:
+    return f"{FEED}{key})"
 
 
-def _bike_point(place: dict[str, Any]) -> dict[str, Any]:
-    properties = {item["key"]: item["value"] for item in place["additionalProperties"]}
+def _listing(records: list[Record], around: Record) -> Listing:
+    shared = {_feed_header(key): value for key, value in around.items() if _TIME_KEY.search(key) and _is_time(value)}
+    first = records[0]
+    if "additionalProperties" in first:
+        return Listing([_bike_point(place) for place in records], shared)
+    if "free_bikes" in first and "empty_slots" in first and not shared:
+        # citybik.es stamps each station a moment apart, as it goes through them.
+        stamps = [record["timestamp"] for record in records if type(record.get("timestamp")) is str]
+        if stamps and len({str(record.get("id")) for record in records}) == len(records):
+            shared = {_feed_header("timestamp"): max(stamps)}
+    records = unwrapped(records)
+    if not any(map(_ID_KEY.search, records[0])):  # one station's history, under the station
+        shared |= {key: value for key, value in around.items() if key not in first and _feed_header(key) not in shared}
+    return Listing(records, shared)
+
+
+def _bike_point(place: Record) -> Record:
+    properties = place["additionalProperties"]
     station = {"id": place["id"].removeprefix("BikePoints_"), "name": place["commonName"]}
-    return properties | station | {"lat": place["lat"], "lon": place["lon"]}
+    modified = max((item.get("modified", "") for item in properties), default="")
+    position = {"lat": place["lat"], "lon": place["lon"]}
+    return {item["key"]: item["value"] for item in properties} | station | position | {"modified": modified}
 
 
-def _open_meteo(reply: dict[str, Any]) -> RawTable:
-    """The same shape as Open-Meteo's CSV: units in the header, and the offset above it."""
-    span = "hourly" if "hourly" in reply else "daily"
-    units = reply.get(f"{span}_units", {})
-    columns = {f"{name} ({units.get(name, '')})": values for name, values in reply[span].items()}
-    table = _records([dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)])
-    table.preamble = [["utc_offset_seconds", "current"], [str(reply["utc_offset_seconds"]), str("current" in reply)]]
-    return table
+def unwrapped(records: list[Record]) -> list[Record]:
+    """Records without the wrapper that GeoJSON, ArcGIS or Opendatasoft puts around their fields."""
+    wrapper = next((key for key in ("properties", "attributes", "fields") if type(records[0].get(key)) is dict), None)
+    if wrapper is None or len(records[0]) > 5:
+        return records
+    return [_position(record.get("geometry")) | (record.get(wrapper) or {}) for record in records]
 
 
-def open_tfl_xml(text: bytes) -> RawTable:
+def _position(geometry: Any) -> Record:
+    if type(geometry) is not dict or geometry.get("type") != "Point":
+        return {}
+    return dict(zip(("longitude", "latitude"), geometry["coordinates"], strict=False))
+
+
+def plain_records(document: Any) -> list[Record]:
+    """The rows of a document that is not a station feed: its longest list of records, or its columns."""
+    if isinstance(document, list):
+        if not all(type(item) is dict for item in document):
+            raise TypeError("a list of something other than records")
+        return unwrapped(document) if document else []
+    parts = list(document.values())
+    if parts and all(isinstance(part, dict) and "events" in part for part in parts):  # GOV.UK's holidays
+        events = [(division, event) for division, part in document.items() for event in part["events"]]
+        return [{"date": event["date"], "holiday": event["title"], "division": where} for where, event in events]
+    if longest := max(_record_lists(document, 0), key=len, default=None):
+        return unwrapped(longest)
+    # The ways that pandas writes a frame.
+    if {"columns", "data"} <= document.keys():
+        return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
+    if len(parts) > 1 and all(type(part) is list and len(part) == len(parts[0]) for part in parts):
+        return [dict(zip(document, row, strict=True)) for row in zip(*parts, strict=True)]
+    if parts and all(type(part) is dict and part.keys() == parts[0].keys() for part in parts):
+        if all(key.isdecimal() for key in document):
+            return parts
+        return [{name: part[row] for name, part in document.items()} for row in parts[0]]
+    return [document]
+
+
+def _record_lists(node: Record, depth: int) -> Iterator[list[Record]]:
+    for part in node.values():
+        if type(part) is list and part and all(type(item) is dict for item in part):
+            yield part
+        elif type(part) is dict and depth < MAX_DEPTH:
+            yield from _record_lists(part, depth + 1)
+
+
+def stamp_of(shared: Record) -> int:
+    """When a feed says that it was made, or 0."""
+    value = next((value for key, value in shared.items() if key.startswith(FEED)), None)
     try:
-        root = ElementTree.fromstring(text)
-    except ElementTree.ParseError as error:
-        raise DockcastError(f"it is not valid XML ({error}). Download it again.") from error
-    table = _records([{field.tag: field.text for field in station} for station in root])
-    updated = root.get("lastUpdate", "")
-    table.stamp = int(updated) * 1_000 if updated.isdecimal() else 0
-    return table
-
-
-def _records(records: Sequence[dict[str, Any]]) -> RawTable:
-    header = _keys(records)
-    if not header:
-        raise SkippedFileError("it is empty")
-    return RawTable(header, [_cells(records, header).with_row_index("line", 1)])
-
-
-def _keys(records: Sequence[dict[str, Any]]) -> list[str]:
-    keys = list(dict.fromkeys(key for record in records for key in record.keys()))  # noqa: SIM118 (lists must fail)
-    if len(keys) > MAX_KEYS:
-        raise SkippedFileError(f"its records have more than the limit of {MAX_KEYS:,} keys")
-    return keys
-
-
-def _cells(records: Sequence[dict[str, Any]], header: Sequence[str]) -> pl.DataFrame:
-    return pl.DataFrame(
-        pl.Series(str(position), [_text(record.get(key)) for record in records], pl.String)
-        for position, key in enumerate(header)
-    )
-
-
-def _text(value: Any) -> str | None:
-    if isinstance(value, list) and value and isinstance(value[0], dict):  # GBFS 3 lists a name's translations
-        value = value[0].get("text")
-    return None if value is None or isinstance(value, list | dict) else str(value)
+        if isinstance(value, str) and not value.isdecimal():
+            return micros(datetime.fromisoformat(value))
+        seconds = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return 0
+    return int(seconds * SECOND if seconds < 1e11 else seconds * 1_000)

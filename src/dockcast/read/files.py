@@ -1,34 +1,47 @@
 """Finding the files in folders and archives, and opening them within limits."""
 
-import gzip
 import io
-import zipfile
-import zlib
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import Any
 
 import xxhash
 
 from dockcast.core.errors import DockcastError
+from dockcast.read.packing import DAMAGE, ZIP, Archive, Limited, compression_ratio, decompressor, drain, is_tar
+from dockcast.read.sniffing import feed_layout
 
 MAX_NESTING = 4
-MAX_MEMBERS = 100_000
+MAX_MEMBERS = 1_000_000  # a year of polls a minute apart is 525,600
+# Four months of Oslo's snapshots pack 45 to 1 with zstd; frequent polls of a quiet system, some hundreds to 1.
 MAX_EXPANSION = 100
 ALWAYS_ALLOWED = 100 << 20
-GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+GLANCE_BYTES = 1 << 16
+SUSPICIOUS_RATIO = 100  # a file whose start packs this well is measured before any of it is parsed
+USUAL_RATIO = 20  # of one compressed snapshot, to estimate its size without unpacking it
 
 
 @dataclass(frozen=True)
 class FileRef:
-    """A file on disk, or the member reached through the archives inside it."""
+    """A file on disk, or the member reached through the archives inside it.
+
+    Attributes:
+        path: The file on disk.
+        members: Its name within each archive, outermost first.
+        digest: A hash of the file on disk.
+        size: About how many bytes it holds, unpacked.
+        layout: What it shares with other snapshots of the same feed. Empty if it looks like none.
+    """
 
     path: Path
     members: tuple[str, ...] = ()
     digest: str = ""
+    size: int = field(default=0, compare=False)
+    layout: str = field(default="", compare=False)
 
     @property
     def name(self) -> str:
@@ -40,65 +53,70 @@ class FileRef:
 
     def too_large(self) -> DockcastError:
         return DockcastError(
-            f"{self.name} unpacks to over {MAX_EXPANSION} times its size, which is the limit. "
-            "If it is genuine, unpack it and add its files."
+            f"{self.path.name} unpacks to over {ALWAYS_ALLOWED >> 20:,} MB and over {MAX_EXPANSION:,} times its size, "
+            "which is the limit. If it is genuine, unpack it and add its files."
         )
 
     def too_deep(self) -> DockcastError:
         return DockcastError(f"{self.name} nests archives past the limit of {MAX_NESTING}. Unpack it first.")
 
+    def admit(self, files: int, size: int) -> None:
+        """Refuse an archive that holds too much."""
+        if files > MAX_MEMBERS:
+            raise DockcastError(
+                f"{self.path.name} holds more than the limit of {MAX_MEMBERS:,} files. Unpack it first."
+            )
+        if size > ALWAYS_ALLOWED and size > self.size_limit:
+            raise self.too_large()
+
     @contextmanager
     def open(self) -> Iterator[io.BufferedReader]:
         """The file's bytes, unpacked."""
+        with self._open_stored() as stream:
+            yield self._decompressed(stream)
+
+    @contextmanager
+    def _open_stored(self) -> Iterator[io.BufferedReader]:
         try:
-            with ExitStack() as stack:
-                stream = self._gunzipped(stack.enter_context(self.path.open("rb")))
-                for member in self.members:
-                    on_disk = stream.seekable()
-                    archive = (
-                        _archive_at(self.path, self.digest) if on_disk else stack.enter_context(_as_archive(stream))
-                    )
-                    stream = self._gunzipped(io.BufferedReader(_Limited(archive.open(member), self)))
-                yield stream
-        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+            if self.members:
+                archive = _archive(FileRef(self.path, self.members[:-1], self.digest))
+                yield self._limited(archive.open(self.members[-1]))
+            else:
+                with self.path.open("rb") as stream:
+                    yield stream
+        except DAMAGE as error:
             raise DockcastError(f"Cannot open {self.name}: {error}. Check the file, or download it again.") from error
 
-    def _gunzipped(self, stream: io.BufferedReader) -> io.BufferedReader:
+    def _decompressed(self, stream: io.BufferedReader) -> io.BufferedReader:
         for _ in range(MAX_NESTING + 1):
-            if not stream.peek(2).startswith(GZIP):
+            inner = decompressor(stream)
+            if inner is None:
                 return stream
-            stream = io.BufferedReader(_Limited(gzip.GzipFile(fileobj=stream), self))
+            stream = self._limited(inner)
         raise self.too_deep()
 
-
-class _Limited(io.RawIOBase):
-    """Counts what a decompressor yields, since an archive's own word on its size can be false."""
-
-    def __init__(self, stream: Any, file: FileRef) -> None:
-        self.stream, self.file, self.left = stream, file, file.size_limit
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        count: int = self.stream.readinto(buffer)
-        self.left -= count
-        if self.left < 0:
-            raise self.file.too_large()
-        return count
+    def _limited(self, stream: Any) -> io.BufferedReader:
+        return io.BufferedReader(Limited(stream, self.size_limit, self.too_large))
 
 
-def _as_archive(stream: IO[bytes]) -> zipfile.ZipFile:
-    return zipfile.ZipFile(stream if stream.seekable() else io.BytesIO(stream.read()))
+@lru_cache(maxsize=64)
+def _archive_lock(file: FileRef) -> threading.Lock:
+    return threading.Lock()
 
 
-@lru_cache(maxsize=2)
-def _archive_at(path: Path, digest: str) -> zipfile.ZipFile:
-    """Kept open: reading an archive's index afresh for each of its files would take quadratic time."""
-    return zipfile.ZipFile(path)
+@lru_cache(maxsize=32)
+def _opened_archive(file: FileRef) -> Archive:
+    with file.open() as stream:
+        return Archive(stream, file.admit)
 
 
-close_archives = _archive_at.cache_clear
+def _archive(file: FileRef) -> Archive:
+    """Kept open, and opened by one thread: indexing an archive afresh for each of its files takes quadratic time."""
+    with _archive_lock(file):
+        return _opened_archive(file)
+
+
+close_archives = _opened_archive.cache_clear
 
 
 def files_under(paths: Sequence[str | Path]) -> list[Path]:
@@ -135,32 +153,42 @@ def contents(path: Path) -> list[FileRef]:
     with path.open("rb") as stream:
         while block := stream.read(1 << 18):
             digest.update(block)
-    root = FileRef(path, (), digest.hexdigest())
-    found: list[FileRef] = []
-    with root.open() as stream:
-        _list_into(found, root, stream, root.size_limit)
-    return found
+    listing = _Listing()
+    listing.add(FileRef(path, (), digest.hexdigest(), path.stat().st_size))
+    return listing.files
 
 
-def _list_into(found: list[FileRef], file: FileRef, stream: io.BufferedReader, bytes_left: int) -> int:
-    if not stream.peek(4).startswith(ZIP):
-        found.append(file)
-        return bytes_left
-    with _as_archive(stream) as archive:
-        entries = archive.infolist()
-        bytes_left -= sum(entry.file_size for entry in entries)
-        if bytes_left < 0:
-            raise file.too_large()
-        if len(found) + len(entries) > MAX_MEMBERS:
-            raise DockcastError(f"{file.name} holds more than the limit of {MAX_MEMBERS:,} files. Unpack it first.")
-        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # a workbook is a zip too
-            found.append(file)
-            return bytes_left
+@dataclass
+class _Listing:
+    """The files within one file on disk. The limits hold for all of them together."""
+
+    files: list[FileRef] = field(default_factory=list)
+    unpacked_bytes: int = 0
+
+    def add(self, file: FileRef) -> None:
+        with file._open_stored() as stored:
+            stream = file._decompressed(stored)
+            start = stream.read(GLANCE_BYTES)
+            if not (start.startswith(ZIP) or is_tar(start)):
+                size = file.size if stream is stored else self._size_unpacked(file, start, stream)
+                self.files.append(replace(file, size=size, layout=feed_layout(start)))
+                return
+        archive = _archive(file)
+        self.unpacked_bytes += sum(archive.sizes.values())
+        file.admit(len(self.files) + len(archive.sizes), self.unpacked_bytes)
+        if archive.is_document:
+            self.files.append(file)
+            return
         if len(file.members) >= MAX_NESTING:
             raise file.too_deep()
-        for entry in sorted(entries, key=lambda entry: entry.filename):
-            if not entry.is_dir() and not _is_clutter(entry.filename):
-                member = replace(file, members=(*file.members, entry.filename))
-                inner = member._gunzipped(io.BufferedReader(_Limited(archive.open(entry), member)))
-                bytes_left = _list_into(found, member, inner, bytes_left)
-    return bytes_left
+        for name, size in sorted(archive.sizes.items()):
+            if not _is_clutter(name):
+                self.add(replace(file, members=(*file.members, name), size=size))
+
+    def _size_unpacked(self, file: FileRef, start: bytes, rest: io.BufferedReader) -> int:
+        if len(start) == GLANCE_BYTES and compression_ratio(start) < SUSPICIOUS_RATIO:
+            return file.size * USUAL_RATIO
+        size = len(start) + drain(rest)
+        self.unpacked_bytes += size
+        file.admit(len(self.files) + 1, self.unpacked_bytes)
+        return size
