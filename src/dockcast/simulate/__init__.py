@@ -1,6 +1,7 @@
-"""A simulated city whose true rates, weather effects and capacities are known."""
+"""A simulated city whose true rates, weather effects, capacities and service are known."""
 
+from dockcast.simulate.docks import Operations, operate
 from dockcast.simulate.files import write_files
 from dockcast.simulate.world import World
 
-__all__ = ["World", "write_files"]
+__all__ = ["Operations", "World", "operate", "write_files"]
