@@ -1,5 +1,8 @@
 """Telling missing data and closed stations from quiet hours."""
 
+from collections import deque
+from statistics import median
+
 import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
@@ -7,6 +10,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 WORST_DAY = 0.025  # the share of usual demand below which even a blizzard is no explanation
 SURPRISE = 5.0  # how many trips a stretch must be short of that share
 STRAY_SHARE = 0.06  # late returns alone stay below this share of a day
+CLOSED_DAYS = 7  # the least for a closed season
+OPEN_DAYS = 14  # whose median is the level beside it
+STRAY_TRIPS = 12  # a day, that staff and tests may make in a closed system; or half a percent of a large one's level
 
 
 def runs(flags: np.ndarray) -> np.ndarray:
@@ -46,10 +52,32 @@ def observed_hours(totals: np.ndarray, hours: pl.Series) -> np.ndarray:
     # A stray row at the edge of a gap does not make its hour complete.
     mostly_missing = np.bincount(day, expected * missing) > 0.9 * np.bincount(day, expected)
     missing |= (mostly_missing & (daily < WORST_DAY * due))[day]
+    missing |= _closed_season(daily, np.bincount(day, ~np.isnan(totals)) > 0)[day]
     # A small system's data may also stop in the middle of a day.
     last = np.flatnonzero(counts)[-1] + 1
     missing[last:] |= expected[last:].sum() > 12
     return ~missing
+
+
+def _closed_season(daily: np.ndarray, has_data: np.ndarray) -> np.ndarray:
+    """Days in a week or more of stray trips, beside days with many times more. A slow winter comes by degrees."""
+    closed = np.zeros(len(daily), bool)
+    if not (daily[has_data] <= max(STRAY_TRIPS, 0.005 * daily.max())).any():
+        return closed
+    for days in (np.flatnonzero(has_data), np.flatnonzero(has_data)[::-1]):  # backwards for a record that starts closed
+        counts, levels = daily[days], np.zeros(len(days))
+        is_stray, level, recent = np.zeros(len(days), bool), 0.0, deque[float](maxlen=OPEN_DAYS)
+        for index, count in enumerate(counts.tolist()):
+            levels[index] = level
+            if count < min(0.2 * level, max(STRAY_TRIPS, 0.005 * level)):
+                is_stray[index] = True
+            elif count:
+                recent.append(count)
+                level = median(recent)
+        for start, stop in runs(is_stray):
+            if stop - start >= CLOSED_DAYS and np.median(counts[start:stop]) <= 0.12 * levels[start]:
+                closed[days[start:stop]] = True
+    return closed
 
 
 def _is_cut_short(counts: np.ndarray, day: np.ndarray, clock_hour: np.ndarray, daily: np.ndarray) -> np.ndarray:
