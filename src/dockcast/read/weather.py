@@ -29,6 +29,7 @@ __all__ = ["CONDITIONS", "MEASURES", "conditions", "layout_of", "read_weather", 
 
 SOURCES = {"forecast": True, "fcst": True, "stats": True, "observed": False, "obs": False}
 NEARBY_SITES_CELSIUS = 4  # the usual spread of temperature, at one time, among the weather stations of one city
+ROWS_TO_SEARCH = 100
 STORED = ("line", "time", "daily", "forecast", "issued", "issued_on_local_clock", "element")
 
 
@@ -72,6 +73,7 @@ def read_weather(table: RawTable, roles: Roles, options: ReadOptions) -> Reading
 
     offset = int(cells.numbers(pl.Series([facts["utcoffsetseconds"]]))[0] or 0) if "utcoffsetseconds" in facts else None
     times = read_weather_times(table, block, roles, layout, options, offset)
+    _refuse_a_second_header(table.header, block.filter(times.values.is_null()))
     measures = Measures(table.header, block, times.values, layout, options)
     values, checks = measures.read(offered)
     if not measures.roles and "condition" not in roles:
@@ -126,6 +128,18 @@ def _above_header(table: RawTable) -> dict[str, str]:
         if {"utcoffsetseconds", "issued"} & set(map(squash, names)):
             return dict(zip(map(squash, names), values, strict=False))
     return {}
+
+
+def _refuse_a_second_header(header: list[str], undated: pl.DataFrame) -> None:
+    """The rows under another header would be read under the first one."""
+    for line, *row in undated.select("line", *map(str, range(len(header)))).head(ROWS_TO_SEARCH).rows():
+        names = [str(cell or "") for cell in row]
+        differs = any(name and squash(name) != squash(first) for name, first in zip(names, header, strict=True))
+        if differs and holds_weather(match_weather(names, {})):
+            raise DockcastError(
+                f"line {line} starts a second table, with other columns ({some(filter(None, names))}). "
+                "Save each table as a file of its own."
+            )
 
 
 def _widened(table: RawTable, block: pl.DataFrame, roles: Roles) -> tuple[pl.DataFrame, pl.Series]:

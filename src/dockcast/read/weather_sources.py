@@ -7,10 +7,13 @@ from typing import Any
 import polars as pl
 
 from dockcast.core.errors import DockcastError
-from dockcast.read import units
+from dockcast.read import cells, units
+from dockcast.read.columns import squash
 from dockcast.read.delimited import open_delimited
 from dockcast.read.raw import REJECTS, RawTable
+from dockcast.read.times import parse_times
 from dockcast.read.weather_columns import MEASURES, is_weather_header, match_weather
+from dockcast.read.weather_times import is_daily
 
 _NUMBER, _PRESSURE = r"(?:-?[\d.]+)?", r"(?:(?:9|10)\d\d(?:\.\d)?)?"
 # Files that are published without a header: the pattern of their first line, and the header that they would have.
@@ -25,7 +28,8 @@ HEADERLESS = {
         "ID,DATE,ELEMENT,DATA_VALUE,M_FLAG,Q_FLAG,S_FLAG,OBS_TIME"  # NOAA's GHCN archive
     ),
 }
-OPEN_METEO_FACTS = re.compile(rb"[^\n]*latitude[^\n]*utc_offset_seconds")
+OPEN_METEO_FACTS = re.compile(rb"(?im)^[^\n]{0,200}utc[_ ]?offset[_ ]?seconds")
+OPEN_METEO_SECTION = re.compile(rb'(?im)^(?:[^\n]{0,2000}[,;\t])?[" ]*time[" ]*(?:[,;\t]|\r?$)')
 KNMI_HEADER = re.compile(rb"^# *STN, *YYYYMMDD.*$", re.MULTILINE)
 SNIFFED_BYTES = 16_384
 
@@ -33,8 +37,8 @@ SNIFFED_BYTES = 16_384
 def open_weather_text(first: bytes, rest: Iterator[bytes]) -> RawTable | None:
     """The table in a text file of such a shape. For any other file, `rest` is left untouched."""
     start = first[:SNIFFED_BYTES]
-    if OPEN_METEO_FACTS.match(start):
-        return _open_meteo_csv(first + b"".join(rest))
+    if (found := OPEN_METEO_FACTS.search(start)) and not OPEN_METEO_SECTION.match(start, found.start()):
+        return _open_meteo_csv(first + b"".join(rest), found.start())
     if found := KNMI_HEADER.search(start):  # its legend is a comment, and so is its header
         body = re.sub(rb"(?m)^#.*$", b"", first[found.end() :])
         return _delimited(found[0][1:] + body, rest, lines_above=first.count(b"\n", 0, found.start()))
@@ -79,38 +83,33 @@ def _delimited(first: bytes, rest: Iterator[bytes], lines_above: int) -> RawTabl
     return table
 
 
-def _open_meteo_csv(text: bytes) -> RawTable | None:
+def _open_meteo_csv(text: bytes, offset_at: int) -> RawTable:
     """Facts, then any of the current, 15-minute, hourly and daily sections, each under a header of its own."""
-    starts = [found.start() for found in re.finditer(rb'(?im)^"?(location_id"?[,;\t]"?)?time"?[,;\t]', text)]
+    starts = [found.start() for found in OPEN_METEO_SECTION.finditer(text)]
     if not starts:
         return _delimited(text, iter([]), 0)
-    sections = [
-        _delimited(text[start:end], iter([]), text.count(b"\n", 0, start))
-        for start, end in zip(starts, [*starts[1:], None], strict=True)
-    ]
-    names, values = (re.split(r"[,;\t]", line.decode().replace('"', "").strip()) for line in text.split(b"\n", 2)[:2])
-    facts = {"utc_offset_seconds": dict(zip(names, values, strict=False)).get("utc_offset_seconds", "0")}
-    times = [section.whole()[str(match_weather(section.header, {})["time"])].drop_nulls() for section in sections]
-    days = [section for section, its in zip(sections, times, strict=True) if _are_days(its)]
-    within_days = [section for section in sections if not any(section is day for day in days)]
-    if len(sections) > 1 and within_days and times[0].n_unique() == 1:
-        facts["issued"] = times[0][0]
+    names, values, *_ = (_cells_of(line) for line in text[offset_at:].split(b"\n", 2)[:2] * 2)
+    facts = {"utcoffsetseconds": dict(zip(map(squash, names), values, strict=False)).get("utcoffsetseconds", "0")}
+    days, hours = [], []
+    for start, end in zip(starts, [*starts[1:], None], strict=True):
+        section = _delimited(text[start:end], iter([]), text.count(b"\n", 0, start))
+        spelt = cells.text(section.whole()[str(match_weather(section.header, {}).get("time", 0))]).drop_nulls()
+        is_days = is_daily(parse_times(spelt).values)
+        (days if is_days and (hours or end is None) else hours).append(section)
+        if start == starts[0] and end is not None and spelt.n_unique() == 1:
+            facts["issued"] = spelt[0]
     # The sections come from the finest to the coarsest, and only one of them can stand for the hours.
-    spare = within_days if "issued" in facts and len(within_days) == 1 else within_days[:-1]
-    table = _stacked(*within_days[len(spare) :], *days) if len(sections) > 1 else sections[0]
-    if len(spare) == len(within_days) and spare:
-        table = days[0]
-    for section in spare:
-        lines = section.whole().select("line", reason=pl.lit("current or 15-minute weather, beside hours or days"))
+    spare = hours if "issued" in facts and len(hours) == 1 else hours[:-1]
+    table = _stacked(*hours[len(spare) :], *days[:1])
+    for section in (*spare, *days[1:]):
+        lines = section.whole().select("line", reason=pl.lit("a section beside those of the hours and days"))
         table.rejects += [lines.cast(REJECTS), *section.rejects]
     table.preamble = [list(facts), list(facts.values())]
     return table
 
 
-def _are_days(times: pl.Series) -> bool:
-    if times.str.contains(r"^\d+$").all():  # seconds since 1970
-        return bool((times.cast(pl.Int64, strict=False).diff() >= 23 * 3_600).any())
-    return not times.str.contains(":").any()
+def _cells_of(line: bytes) -> list[str]:
+    return [cell.strip('" \r') for cell in re.split(r"[,;\t]", line.decode(errors="replace"))]
 
 
 def _open_meteo_json(reply: dict[str, Any]) -> RawTable:

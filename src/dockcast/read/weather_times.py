@@ -44,7 +44,7 @@ def read_weather_times(
     if "minute" in roles and "time" not in roles:
         values += cells.numbers(column(block, roles, "minute")).fill_null(0).cast(pl.Int64) * 60 * SECOND
     span = cells.words(column(block, roles, "span"))
-    daily = span.replace_strict({"day": True, "hour": False}, default=_is_daily(values), return_dtype=pl.Boolean)
+    daily = span.replace_strict({"day": True, "hour": False}, default=is_daily(values), return_dtype=pl.Boolean)
 
     headers = " ".join(table.header[roles[part]] for part in TIME_PARTS if part in roles)
     if offset is not None:  # days become midnight UTC, which names a date in any zone
@@ -59,7 +59,7 @@ def read_weather_times(
     return WeatherTimes(spelt, values, daily, clock, order)
 
 
-def _is_daily(times: pl.Series) -> bool:
+def is_daily(times: pl.Series) -> bool:
     stamps = times.drop_nulls().unique().sort()
     return len(stamps) > 0 and bool(
         (stamps % DAY == 0).all() or (stamps.diff() >= 23 * HOUR).sum() == len(stamps) - 1 > 0
