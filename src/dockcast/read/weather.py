@@ -22,7 +22,7 @@ from dockcast.read.weather_columns import (
 )
 from dockcast.read.weather_layouts import CONDITIONS, Layout, conditions, knowledge, layout_of
 from dockcast.read.weather_measures import Measures
-from dockcast.read.weather_times import SAYS_UTC, read_weather_times
+from dockcast.read.weather_times import SAYS_UTC, column_with_clock, read_weather_times, refuse_other_steps
 from dockcast.read.when import column
 
 __all__ = ["CONDITIONS", "MEASURES", "conditions", "layout_of", "read_weather", "recognise", "settle_forecasts"]
@@ -67,9 +67,12 @@ def read_weather(table: RawTable, roles: Roles, options: ReadOptions) -> Reading
     block, element = _widened(table, block, match_weather(table.header, options.columns))
     layout = Layout(**knowledge()["open_meteo"]) if "utcoffsetseconds" in facts else layout_of(table.header)
     offered = candidates(table.header, options.columns)
-    found_by_values = {} if offered.keys() & {"time", "date", "day"} else {"time": roles["time"]}
+    if not offered.keys() & {"time", "date", "day"}:
+        offered["time"] = [roles["time"]]  # found by its values
     roles.clear()
-    roles.update({role: positions[0] for role, positions in offered.items() if role not in MEASURES} | found_by_values)
+    roles.update({role: positions[0] for role, positions in offered.items() if role not in MEASURES})
+    if "time" in roles:
+        roles["time"] = column_with_clock(block, offered["time"])
 
     offset = int(cells.numbers(pl.Series([facts["utcoffsetseconds"]]))[0] or 0) if "utcoffsetseconds" in facts else None
     times = read_weather_times(table, block, roles, layout, options, offset)
@@ -94,6 +97,7 @@ def read_weather(table: RawTable, roles: Roles, options: ReadOptions) -> Reading
         element=element,
     ).hstack([*values, *_forecast_columns(table, block, roles, layout, facts, times.clock, times.date_order)])
     rows = table.set_aside(rows, (pl.col("time").is_null(), quoting("unreadable time", "spelt_time")), *checks)
+    refuse_other_steps(rows.filter("daily"))
     height = rows.height
     rows = _one_site(rows, reading.notices)
     rows = _one_report_an_hour(rows) if "report_type" in roles else rows

@@ -1,5 +1,6 @@
 """Weather services' own shapes of file, which are not one table under one header."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -60,8 +61,8 @@ def open_weather_json(document: Any) -> RawTable | None:
             ]
             return _of_records([*(day | {"span": "day"} for day in days), *hours])
         case {"forecast": {"forecastday": [{"hour": list()}, *_] as days}}:  # WeatherAPI
-            hours = _of_records([hour for day in days for hour in day["hour"]])
-            return _issued(hours, document.get("current", {}).get("last_updated_epoch"))
+            table = _of_records([hour for day in days for hour in day["hour"]])
+            return _issued(table, document.get("current", {}).get("last_updated_epoch"))
         case {"timezone_offset": _, "hourly": [{"dt": _}, *_] as hours}:  # OpenWeather's One Call
             days = [_of_records(document["daily"])] if document.get("daily") else []
             return _issued(_stacked(_of_records(hours), *days), document.get("current", {}).get("dt"))
@@ -88,13 +89,15 @@ def _open_meteo_csv(text: bytes, offset_at: int) -> RawTable:
     starts = [found.start() for found in OPEN_METEO_SECTION.finditer(text)]
     if not starts:
         return _delimited(text, iter([]), 0)
-    names, values, *_ = (_cells_of(line) for line in text[offset_at:].split(b"\n", 2)[:2] * 2)
+    facts_table = io.BytesIO(text[offset_at:])
+    names, values = _cells_of(facts_table.readline()), _cells_of(facts_table.readline())
     facts = {"utcoffsetseconds": dict(zip(map(squash, names), values, strict=False)).get("utcoffsetseconds", "0")}
-    days, hours = [], []
+    days: list[RawTable] = []
+    hours: list[RawTable] = []
     for start, end in zip(starts, [*starts[1:], None], strict=True):
         section = _delimited(text[start:end], iter([]), text.count(b"\n", 0, start))
         spelt = cells.text(section.whole()[str(match_weather(section.header, {}).get("time", 0))]).drop_nulls()
-        is_days = is_daily(parse_times(spelt).values)
+        is_days = is_daily(parse_times(spelt).values.fill_null(parse_times(spelt, "mdy").values))
         (days if is_days and (hours or end is None) else hours).append(section)
         if start == starts[0] and end is not None and spelt.n_unique() == 1:
             facts["issued"] = spelt[0]
@@ -109,7 +112,7 @@ def _open_meteo_csv(text: bytes, offset_at: int) -> RawTable:
 
 
 def _cells_of(line: bytes) -> list[str]:
-    return [cell.strip('" \r') for cell in re.split(r"[,;\t]", line.decode(errors="replace"))]
+    return [cell.strip('" \r\n') for cell in re.split(r"[,;\t]", line.decode(errors="replace"))]
 
 
 def _open_meteo_json(reply: dict[str, Any]) -> RawTable:

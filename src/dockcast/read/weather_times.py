@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from dockcast.core.clock import DAY, HOUR, SECOND
+from dockcast.core.errors import DockcastError
 from dockcast.read import cells
 from dockcast.read.columns import Roles
-from dockcast.read.raw import RawTable, ReadOptions
+from dockcast.read.raw import RawTable, ReadOptions, SkippedFileError
 from dockcast.read.times import parse_file_times
 from dockcast.read.weather_columns import TIME_PARTS
 from dockcast.read.weather_layouts import Layout
@@ -57,6 +58,24 @@ def read_weather_times(
     else:
         clock = "utc" if SAYS_UTC.search(headers) else "standard" if SAYS_STANDARD.search(headers) else layout.clock
     return WeatherTimes(spelt, values, daily, clock, order)
+
+
+def column_with_clock(block: pl.DataFrame, positions: list[int]) -> int:
+    """Of several columns that are called a time, the first that holds more than dates."""
+    clocked = (at for at in positions if cells.text(block[str(at)].head(500)).str.contains(r"\d:\d|^\d{9}").any())
+    return next(clocked, positions[0])
+
+
+def refuse_other_steps(days: pl.DataFrame) -> None:
+    """Rows with only a date must be days: neither hours whose column is unknown, nor weeks or months."""
+    if (each := days.group_by("time", "site", "issued", "element").len().select(pl.median("len")).item() or 0) >= 4:
+        raise DockcastError(
+            f"it has {each:.0f} rows for each date, and no column that tells them apart. "
+            "Name the hour's with `columns=hour=HEADER`, or the weather station's with `columns=site=HEADER`."
+        )
+    steps = (days["time"].unique().sort().diff().drop_nulls() / DAY).round()
+    if len(steps) >= 3 and ((steps == 7).all() or steps.is_between(28, 31).all()):
+        raise SkippedFileError("it has a row of weather for each week or month. Give hours or days.")
 
 
 def is_daily(times: pl.Series) -> bool:

@@ -17,6 +17,7 @@ MOST_INCHES = 20  # of rain in one row
 DAYS_TO_SEE_A_SUMMER = 180
 # How well a dew point must give the humidity in one unit, and how badly in the other, in points of percent.
 HUMIDITY_AGREES, HUMIDITY_DISAGREES = 1.5, 4
+USUAL_WIND = {"strong": 6, "implausible": 10}  # in m/s
 TENTHS = {"precipitation": "0.1mm", "wind_speed": "0.1m/s"}
 
 
@@ -62,7 +63,11 @@ class UnitEvidence:
         if quantity == "precipitation":
             is_metric = temperature == "C" or (own_name and not temperature)
             return "mm" if seen.max() > MOST_INCHES or is_metric else None
-        return "m/s" if own_name and temperature != "F" and np.median(seen) < 10 else None
+        if not own_name or temperature == "F" or np.median(seen) >= USUAL_WIND["implausible"]:
+            return None
+        if np.median(seen) >= USUAL_WIND["strong"] and len(seen) > 1:
+            self.assumed[quantity] = "km/h"
+        return "m/s"
 
     def _seen(self, *roles: str) -> np.ndarray:
         return pl.concat(self.values[role] for role in roles).drop_nulls().to_numpy()
