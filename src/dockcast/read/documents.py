@@ -23,6 +23,7 @@ BLOCK_ROWS = 250_000
 RECORDS_AT_ONCE = 2_000
 LINES_TO_JUDGE_BY = 10
 _JSON_START = re.compile(rb'\s*(\{\s*["}]|\[\s*[{\[\]"])')
+_RECORDS_START = re.compile(rb'[\s\[]*\{\s*"')
 _STAMPED_JSON = re.compile(rb'"?(\d[\d:/.TZ +-]{8,34}?)"?[\s,;|:]+([{\[]\s*["{].*)', re.DOTALL)
 _XML_STATION = ("station", "place", "marker")
 _XML_START = re.compile(rb"\s*<(?!!doctype html|html).*<(station|place|marker)[\s>]", re.DOTALL | re.IGNORECASE)
@@ -36,6 +37,13 @@ def is_station_xml(start: bytes) -> bool:
     return bool(_XML_START.match(start[:4_096]))
 
 
+def snapshot_names(header: list[str], block: pl.DataFrame, file_name: str) -> pl.Series:
+    """The name of the snapshot that each row is from."""
+    if SNAPSHOT in header:
+        return block[str(header.index(SNAPSHOT))]
+    return pl.repeat(file_name, block.height, eager=True)
+
+
 def parse_json(text: bytes) -> Any:
     return jiter.from_json(text, cache_mode="keys")
 
@@ -44,10 +52,10 @@ def open_json(first: bytes, rest: Iterator[bytes]) -> RawTable:
     """One document, a document on each line, or documents one after another as `curl >> log` leaves them."""
     opening = [line for line in first.split(b"\n", LINES_TO_JUDGE_BY)[:LINES_TO_JUDGE_BY] if line.strip()]
     if len(opening) > 1 or _STAMPED_JSON.match(first[:200]):
-        whole = [_line(line) is not None for line in opening]
+        whole = [parse_line(line) is not None for line in opening]
         if whole[0] or (first.lstrip().startswith(b"{") and sum(whole) * 2 > len(whole)):
             lines = enumerate(_lines(chain([first], rest)), start=1)
-            return _of_documents((number, _line(line)) for number, line in lines if line.strip())
+            return of_documents((number, parse_line(line)) for number, line in lines if line.strip())
     text = bytearray(first)
     for block in rest:
         text += block
@@ -56,8 +64,10 @@ def open_json(first: bytes, rest: Iterator[bytes]) -> RawTable:
     try:
         document = parse_json(bytes(text))
     except ValueError as error:
+        if not _RECORDS_START.match(first):  # prose may start with a bracket
+            raise SkippedFileError("it is of no known kind") from error
         if "trailing characters" in str(error):
-            return _of_documents(enumerate(_one_after_another(text.decode(errors="replace")), start=1))
+            return of_documents(enumerate(_one_after_another(text.decode(errors="replace")), start=1))
         raise DockcastError(f"it is not valid JSON ({error}). Download or save it again.") from error
     return _of_document(document)
 
@@ -90,7 +100,7 @@ def _lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     yield unfinished
 
 
-def _line(line: bytes) -> Any:
+def parse_line(line: bytes) -> Any:
     """The document on a line, with the time that a logger may have put before it. None if there is none."""
     stamped = _STAMPED_JSON.match(line)
     try:
@@ -140,7 +150,7 @@ def _of_document(document: Any) -> RawTable:
             return weather
         is_series = isinstance(document, list) and document and isinstance(document[0], list)
         if is_series and any(feeds.station_lists(document[0])):
-            return _of_documents(enumerate(document, start=1))
+            return of_documents(enumerate(document, start=1))
         stamp = add_stations(columns, document, None)
         if stamp is None:
             records = feeds.plain_records(document)
@@ -150,12 +160,12 @@ def _of_document(document: Any) -> RawTable:
     return RawTable(columns.header, [columns.block(columns.header)], stamp=stamp or 0)
 
 
-def _of_documents(documents: Iterator[tuple[int, Any]]) -> RawTable:
+def of_documents(documents: Iterator[tuple[int, Any]], rejects: list[pl.DataFrame] | None = None) -> RawTable:
     """Numbered documents, each a record or each a snapshot. The first block of rows settles the header."""
     opening = list(islice(documents, LINES_TO_JUDGE_BY))
     with of_known_shape():
         are_snapshots = any(any(feeds.station_lists(document)) for _, document in opening)
-    table = RawTable([], [])
+    table = RawTable([], [], rejects=[] if rejects is None else rejects)
     gather = _snapshot_blocks if are_snapshots else _record_blocks
     pieces = gather(chain(opening, documents), table)
     first = next(pieces)

@@ -13,7 +13,7 @@ from dockcast.read.sniffing import BIKES_KEY
 
 FEED = "time (the feed's "  # begins the header of a time that a whole snapshot shares
 _HOLDS_STATIONS = frozenset({"stations", "stationBeanList", "places", "cities"})
-_TIME_KEY = re.compile(r"(?i)time|date|stamp|epoch|fetch|poll|scrape|collect|retriev|(^|_)(at|ts|t|id)$")
+_TIME_KEY = re.compile(r"(?i)time|date|stamp|epoch|fetch|poll|scrape|collect|retriev|(^|_)(at|ts|t)$|^_id$")
 _TIME_VALUE = re.compile(r"\d{10}(\d{3})?(\.\d+)?$|\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[T ,]+\d\d?:\d\d")
 _ID_KEY = re.compile(r"(?i)(^|_)(id|uid|number|code|name|station|sno)$|station_?(id|code)")
 

@@ -4,8 +4,8 @@ import re
 
 # The key or header of a station's bikes, as feeds and their loggers spell it.
 BIKES_KEY = re.compile(
-    r"(?i)(bikes?|vehicles|velos)_? ?(avail|dispo)|avail(able|_rent)?_? ?bikes?|(free|nb|dock|num)_? ?bikes"
-    r"|parkingbiketotcnt|(?<![\w ])(bikes|sbi)(?![\w ])"
+    r"(?i)(bikes?|vehicles|velos)_? ?(avail|dispo)|(avail(able)?(_rent)?|avl|free|nb|dock(ed)?|num)_? ?(bikes|velos)"
+    r"|parkingbiketotcnt|available_mechanical|bicis_?dispo|(?<![\w ])(bikes|sbi)(?![\w ])"
 )
 STATION_LIST = "stations"  # the layout of a feed of stations without their status
 _LISTS_STATIONS = re.compile(r'"stations"\s*:\s*\[.*"lat', re.DOTALL)

@@ -11,7 +11,7 @@ from dockcast.read.feeds import FEED
 
 COUNTS = ("bikes", "docks", "broken_bikes", "broken_docks", "ebikes", "capacity")
 FLAGS = ("is_renting", "is_returning", "is_installed", "is_locked", "is_virtual", "state")
-TIME_PARTS = ("date", "year", "month", "day", "hour", "minute", "second")
+TIME_PARTS = ("date", "year", "month", "day", "pm", "hour", "minute", "second")
 ROLES = ("station", "name", "alias", "latitude", "longitude", "time", "reported", *COUNTS, *FLAGS, *TIME_PARTS)
 
 

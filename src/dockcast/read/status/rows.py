@@ -9,7 +9,7 @@ from dockcast.core.errors import DockcastError, some
 from dockcast.core.notices import Notice
 from dockcast.read import cells
 from dockcast.read.columns import Roles
-from dockcast.read.documents import SNAPSHOT
+from dockcast.read.documents import SNAPSHOT, snapshot_names
 from dockcast.read.places import NOWHERE, PlaceBook, as_places
 from dockcast.read.raw import RawTable, Reading, ReadOptions, SkippedFileError, quoting, without_blank_rows
 from dockcast.read.status.headers import COUNTS, ranks
@@ -74,9 +74,12 @@ class _Reader:
 
     def read(self, block: pl.DataFrame) -> pl.DataFrame:
         roles = self.roles
+        snapshots = snapshot_names(self.table.header, block, self.file_name)
         place = self.book.encode(column(block, roles, "station"), column(block, roles, "name"))
         rows = pl.DataFrame({"line": block["line"], "place": place})
-        rows = rows.with_columns(*self._times(block, place), *service_flags(block, roles, self.unknown_states))
+        rows = rows.with_columns(
+            *self._times(block, place, snapshots), *service_flags(block, roles, self.unknown_states)
+        )
         checks = [(pl.col("place") == NOWHERE, pl.lit("no station"))]
         if "spelt_time" in rows.columns:
             checks.append((pl.col("time").is_null(), quoting("unreadable time", "spelt_time")))
@@ -99,7 +102,7 @@ class _Reader:
             ),
             (pl.col("bikes") > MAX_BIKES, quoting("bikes is not a count", "bikes")),
         ]
-        rows = rows.with_columns(*station_facts(block, roles), snapshot=self._snapshots(block))
+        rows = rows.with_columns(*station_facts(block, roles), snapshot=snapshots)
         if SNAPSHOT in self.table.header:
             checks = [(fails, pl.format("{}: {}", pl.col("snapshot"), why)) for fails, why in checks]
         self.book.observe(rows.select("place", "time"))
@@ -112,13 +115,7 @@ class _Reader:
         self.blocks_read += 1
         return rows.select(STATUS.names()).cast(STATUS)
 
-    def _snapshots(self, block: pl.DataFrame) -> pl.Series:
-        """The name of the snapshot that each row is from."""
-        if SNAPSHOT in self.table.header:
-            return block[str(self.table.header.index(SNAPSHOT))]
-        return pl.repeat(self.file_name, block.height, eager=True)
-
-    def _times(self, block: pl.DataFrame, place: pl.Series) -> list[pl.Series]:
+    def _times(self, block: pl.DataFrame, place: pl.Series, snapshots: pl.Series) -> list[pl.Series]:
         """`time` and `reported`; and `spelt_time`, unless the table is undated."""
         nulls = pl.repeat(None, block.height, dtype=pl.Int64, eager=True)
         own = Times(nulls)
@@ -133,10 +130,10 @@ class _Reader:
                 times.absolute = self._is_logged_in_utc(times.values, reported)
         elif "reported" in self.roles:
             is_whole = SNAPSHOT in self.table.header or not self.blocks_read
-            values = snapshot_times(own.values, self._snapshots(block), place) if is_whole else own.values
+            values = snapshot_times(own.values, snapshots, place) if is_whole else own.values
             times = Times(values, own.absolute)
         else:
-            spelt = self._snapshots(block)
+            spelt = snapshots
             if (named := self._times_in_names(spelt, place)) is None:
                 return [nulls.alias("time"), reported]
             times = named

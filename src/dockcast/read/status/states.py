@@ -6,11 +6,14 @@ from dockcast.read import cells
 from dockcast.read.columns import Roles, squash
 from dockcast.read.when import column
 
-_YES = "1 10 true t yes y oui si sim ja tak open opn opened active inservice operative operational online on ok"
-_YES += " stationon enservice enfonctionnement ouvert ouverte abierta operativa activa partialservice normal"
-_NO = "0 00 false f no n non nao nein nee nei nie closed close cls inactive notinservice outofservice offline off"
+_YES = "1 true t yes y oui si sim ja tak open opn opened active inservice operative operational online on ok"
+_YES += (
+    " stationon enservice enfonctionnement ouvert ouverte abierta operativa activa partialservice fullservice normal"
+)
+_YES += " connectee connected"
+_NO = "0 false f no n non nao nein nee nei nie closed close cls inactive notinservice outofservice offline off"
 _NO += " stationoff horsservice ferme fermee cerrada maintenance enmaintenance planned comingsoon unavailable disabled"
-_NO += " endoflife removed decommissioned suspended notinuse"
+_NO += " endoflife removed decommissioned suspended notinuse deconnectee disconnected"
 MEANINGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 
 
@@ -19,9 +22,10 @@ def flag(spelt: pl.Series, unknown: set[str]) -> pl.Series:
     if not spelt.count():
         return spelt.cast(pl.String).is_null().set(spelt.is_null(), None)
     distinct = spelt.unique().drop_nulls()
-    words = cells.text(distinct)
-    meanings = [MEANINGS.get(squash(word or "")) for word in words]
-    unknown.update(word[:40] for word, meaning in zip(words, meanings, strict=True) if word and meaning is None)
+    words = [str(word).strip() for word in distinct]
+    meanings = [MEANINGS.get(squash(word.removesuffix(".0"))) for word in words]
+    strange = (word for word, meaning in zip(words, meanings, strict=True) if meaning is None)
+    unknown.update(word[:40] for word in strange if word.lower() not in cells.MISSING)
     return spelt.replace_strict(distinct, pl.Series(meanings, dtype=pl.Boolean), default=None)
 
 

@@ -20,10 +20,11 @@ def station_facts(block: pl.DataFrame, roles: Roles) -> list[pl.Series | pl.Expr
     if {"latitude", "longitude"} <= roles.keys():
         facts |= {axis: cells.numbers(column(block, roles, axis)) for axis in ("latitude", "longitude")}
     elif "position" in roles:
-        pair = (
-            column(block, roles, "position").cast(pl.String).str.extract_groups(r"^\W*?(-?\d+\.\d+)[,; ]+(-?\d+\.\d+)")
-        )
-        facts |= {axis: pair.struct[n].cast(pl.Float64) for n, axis in enumerate(("latitude", "longitude"))}
+        spelt = column(block, roles, "position").cast(pl.String)
+        pair = spelt.str.extract_groups(r"(-?\d+\.\d+)[,; ]+(-?\d+\.\d+)")
+        is_x_first = spelt.head(100).str.contains(r"(?i)point|^\[").any()  # as in WKT and GeoJSON
+        axes = ("longitude", "latitude") if is_x_first else ("latitude", "longitude")
+        facts |= {axis: pair.struct[n].cast(pl.Float64) for n, axis in enumerate(axes)}
     return [(facts[name] if name in facts else pl.lit(None, dtype)).alias(name) for name, dtype in _FACTS.items()]
 
 

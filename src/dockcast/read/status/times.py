@@ -1,4 +1,4 @@
-"""When each row of status was true: which column says so, or else which file's name."""
+"""When each row of status was true, from its cells or else from its file's name."""
 
 import re
 from dataclasses import dataclass
@@ -6,19 +6,18 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from dockcast.core.clock import DAY, HOUR, MINUTE, QUARTER, SECOND, micros
+from dockcast.core.clock import DAY, HOUR, MINUTE, SECOND, micros
 from dockcast.core.errors import DockcastError
 from dockcast.read import cells
-from dockcast.read.columns import Roles, squash
-from dockcast.read.raw import AmbiguousDatesError, ReadOptions
-from dockcast.read.status.headers import TIME_PARTS, ranks
-from dockcast.read.times import Times, is_time_of_day, parse_file_times, parse_times
+from dockcast.read.columns import Roles
+from dockcast.read.status.headers import TIME_PARTS
+from dockcast.read.times import Times, parse_file_times, parse_times
 from dockcast.read.when import column, says_utc, spelt_times
 
 EARLIEST = 10_957 * DAY  # 2000. Feeds write 0 or 86400 for "never", and R's days since 1970 pass for Excel's 1950s.
+YEAR_2033 = 2_000_000_000 * SECOND  # from here on, ten digits may be a date and an hour
 NEARLY_ALL = 0.98
 _WHOLE_TIME = r"^\s*(1\d{9}(\d{3}){0,3}([.,]\d+)?|20\d{10}(\d\d)?|.*\d{2}.*[ T]\d{1,2}:\d\d.*)$"
-_NOT_ABOUT_STOCK = re.compile("install|remov|open|since|expir|next|start|end|stop")
 _EPOCH_IN_NAME = re.compile(r"(?<![0-9A-Za-z])(1[2-9]\d{8})(\d{3})?(?![0-9A-Za-z])")
 _TIME_IN_NAME = re.compile(
     r"(?<!\d)(20\d\d)\D?([01]\d)\D?([0-3]\d)(?:[^/\d]{0,3}|/[^/\d]*)([0-2]\d)"
@@ -59,10 +58,28 @@ def spelt_time(block: pl.DataFrame, roles: Roles) -> pl.Series:
     """The rows' times as one column, from a column of whole times or from their parts."""
     if "time" in roles and not roles.keys() & set(TIME_PARTS):
         return column(block, roles, "time")
+    if "date" in roles:
+        block = block.with_columns(_with_century(block[str(roles["date"])]))
+    if "pm" in roles and "hour" in roles:
+        is_afternoon = cells.words(column(block, roles, "pm")).is_in(["1", "true", "pm"]).cast(pl.Int64)
+        hours = cells.numbers(column(block, roles, "hour")) % 12 + 12 * is_afternoon
+        block = block.with_columns(hours.alias(str(roles["hour"])))
     if "minute" in roles and "hour" in roles:
         hour, minute, second = (cells.identifier(column(block, roles, part)).str.zfill(2) for part in TIME_PARTS[-3:])
         block = block.with_columns((hour + ":" + minute + ":" + second.fill_null("00")).alias(str(roles["hour"])))
     return spelt_times(block, roles)
+
+
+def _with_century(dates: pl.Series) -> pl.Series:
+    """Dates like 24-03-19 start with the year if it is their last part that changes from day to day."""
+    if dates.dtype != pl.String or not dates.head(20).str.contains(r"^\d\d-\d\d-\d\d$").any():
+        return dates
+    distinct = dates.unique()
+    if distinct.str.head(2).n_unique() < distinct.str.tail(2).n_unique():
+        return ("20" + dates).alias(dates.name)
+    if distinct.str.head(2).n_unique() == distinct.str.tail(2).n_unique():
+        raise DockcastError(f"its dates, such as {dates[0]!r}, could start or end with the year. Write years in full.")
+    return dates
 
 
 @dataclass
@@ -75,6 +92,8 @@ class TimeParser:
 
     def parse(self, spelt: pl.Series) -> Times:
         """Null where a cell is no plausible time."""
+        if (instants := _plain_epochs(spelt)) is not None:
+            return Times(instants, absolute=True)
         is_text = not spelt.dtype.is_temporal()
         distinct = spelt.unique(maintain_order=True).drop_nulls() if is_text else spelt
         if is_text and len(distinct) and not cells.text(distinct.head(20)).str.contains(r"[^\d.]").any():
@@ -89,163 +108,23 @@ class TimeParser:
         return Times(values, times.absolute or says_utc(self.header))
 
 
+def _plain_epochs(spelt: pl.Series) -> pl.Series | None:
+    """The quick way, for whole seconds since 1970 as GBFS has them. None for any other column."""
+    if not (spelt.dtype == pl.String or spelt.dtype.is_integer()):
+        return None
+    seconds = spelt.cast(pl.Int64, strict=False)
+    if seconds.null_count() > spelt.null_count() or not EARLIEST <= (seconds.max() or 0) * SECOND < YEAR_2033:  # type: ignore[operator]
+        return None
+    return seconds.set((seconds < EARLIEST // SECOND).fill_null(False), None) * SECOND
+
+
 def _parse_numbers(spelt: pl.Series) -> Times:
     """Epochs, or digits such as 20240305080000. A feed's 0 for "never" must not decide which."""
     text = cells.identifier(spelt)
-    if text.str.contains(r"^20\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d(\d\d)?$").sum() * 2 > len(text):
+    if text.str.contains(r"^20[0-3]\d[01]\d[0-3]\d[0-2]\d([0-5]\d){0,2}$").sum() * 2 > len(text):
         return Times(text.str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", strict=False).dt.epoch("us"))
     is_epoch = text.str.contains(r"^\d{9}").fill_null(False)
     return parse_times(text.set(~is_epoch, None) if is_epoch.any() else text)
-
-
-@dataclass
-class _Candidate:
-    """One way to date the rows: a column, or several that hold the parts of a time."""
-
-    roles: Roles
-    times: Times
-    said_to_be: str | None  # `time` or `reported`, by its header
-    name: str
-
-
-def choose_times(
-    header: list[str],
-    block: pl.DataFrame,
-    station: pl.Series,
-    roles: Roles,
-    given: Roles,
-    left_out: set[int],
-    options: ReadOptions,
-) -> None:
-    """Leave in `roles` only the columns of the poll's time, and the time at which each station last reported.
-
-    A poll's time differs in each of a station's rows and is shared between stations. A station's own time stands
-    still while it is quiet. Headers decide only where the values do not.
-    """
-    candidates = _candidates(header, block, len(station), roles, given, left_out, options)
-    for role in ("time", "reported", *TIME_PARTS):
-        roles.pop(role, None)
-    if not candidates:
-        return
-    candidates = [one for one in candidates if not any(_restates(one, other) for other in candidates)]
-    told = [
-        one for one in candidates if any(given.get(role) == n for role, n in one.roles.items() if role != "reported")
-    ]
-    free = [one for one in candidates if given.get("reported") not in one.roles.values()]
-    best = told[0] if told else _polls_time(free or candidates, station)
-    others = [one for one in candidates if one is not best and one.roles.keys() == {"time"}]
-    if best.said_to_be == "reported" and not others and not told:
-        roles["reported"] = best.roles["time"]
-        return
-    roles |= best.roles
-    if others:
-        own = max(others, key=lambda one: (one not in free, one.said_to_be == "reported", one.times.values.n_unique()))
-        roles["reported"] = own.roles["time"]
-
-
-def _candidates(
-    header: list[str],
-    block: pl.DataFrame,
-    height: int,
-    roles: Roles,
-    given: Roles,
-    left_out: set[int],
-    options: ReadOptions,
-) -> list[_Candidate]:
-    time_roles = {role: n for role, n in roles.items() if role in ("time", "reported", *TIME_PARTS)}
-    busy = left_out | {n for role, n in roles.items() if role not in time_roles}
-    ways: list[tuple[Roles, str | None]] = []
-    for position, name in enumerate(header):
-        said = next((role for role in ("time", "reported") if given.get(role) == position), None)
-        said = said or next((role for role in ("time", "reported") if role in ranks(name)), None)
-        spelt = block[str(position)]
-        if position in busy or not spelt.count():
-            continue
-        is_whole = looks_like_times(spelt)
-        if said and not is_whole:
-            is_whole = not is_time_of_day(spelt) and not ("hour" in roles and position == roles.get("time"))
-        if is_whole and (said or not _NOT_ABOUT_STOCK.search(squash(name))):
-            ways.append(({"time": position}, said or ("time" if position == roles.get("date") else None)))
-    whole = {way["time"] for way, _ in ways}
-    parts = {role: n for role, n in time_roles.items() if role != "reported" and n not in whole}
-    if {"year", "month", "day"} <= parts.keys():
-        parts.pop("date", None)
-    if parts.keys() & {"date", "day", "time"}:
-        ways.append((parts, "time"))
-
-    found, faults = [], []
-    for way, said in ways:
-        name = header[next(iter(way.values()))]
-        try:
-            times = _parsed_sample(block, way, height, TimeParser(options.date_order, name))
-        except DockcastError as error:
-            if isinstance(error, AmbiguousDatesError) and said == "time":
-                raise
-            faults.append(error)
-            continue
-        if times.values.count():
-            found.append(_Candidate(way, times, said, name))
-        elif said == "time":
-            example = spelt_time(block.head(100), way).drop_nulls().first()
-            faults.append(
-                DockcastError(f"its times, such as {example!r}, are not plausible. Write them like 2024-05-31 17:45.")
-            )
-    if faults and not found:
-        raise faults[0]
-    return _of_the_same_period(found)
-
-
-def _parsed_sample(block: pl.DataFrame, way: Roles, height: int, parser: TimeParser) -> Times:
-    try:
-        return parser.parse(spelt_time(block.head(height), way))
-    except AmbiguousDatesError:  # later rows may show the order
-        times = parser.parse(spelt_time(block, way))
-        return Times(times.values.head(height), times.absolute)
-
-
-def _of_the_same_period(candidates: list[_Candidate]) -> list[_Candidate]:
-    """Leave out unnamed times from another period, such as the day on which a station opened."""
-    latest = {id(one): int(one.times.values.max()) for one in candidates}  # type: ignore[arg-type]
-    named = [latest[id(one)] for one in candidates if one.said_to_be] or [max(latest.values(), default=0)]
-    return [one for one in candidates if one.said_to_be or min(abs(latest[id(one)] - end) for end in named) < 2 * DAY]
-
-
-def _restates(one: _Candidate, other: _Candidate) -> bool:
-    """Whether `one` is only `other` again, cut to the minute or on a local clock."""
-    mine, theirs = one.times.values, other.times.values
-    if one is other or mine.count() > theirs.count() / NEARLY_ALL:
-        return False
-
-    def precision(candidate: _Candidate) -> tuple[bool, bool, bool, str]:
-        has_seconds = bool((candidate.times.values % MINUTE != 0).any())
-        return has_seconds, candidate.times.absolute, candidate.said_to_be == "time", candidate.name
-
-    if precision(one) >= precision(other):
-        return False
-    apart = (mine - (theirs if precision(one)[0] else theirs // MINUTE * MINUTE)).drop_nulls()
-    if one.times.absolute and other.times.absolute:
-        is_same = apart == 0
-    else:
-        is_same = (apart % QUARTER == 0) & (apart.abs() <= 14 * HOUR) & (apart.n_unique() <= 3)
-    # A feed's time may equal its stations' own. Both are still worth keeping.
-    is_own_time = {one.said_to_be, other.said_to_be} == {"time", "reported"} and precision(one)[:2] == precision(other)[
-        :2
-    ]
-    return bool(is_same.all()) and not is_own_time
-
-
-def _polls_time(candidates: list[_Candidate], station: pl.Series) -> _Candidate:
-    if len(candidates) == 1:
-        return candidates[0]
-    kept = [pl.DataFrame({"station": station, "time": one.times.values}).drop_nulls().n_unique() for one in candidates]
-    fullest = [one for one, rows in zip(candidates, kept, strict=True) if rows >= NEARLY_ALL * max(kept)]
-    timed = [one for one in fullest if (one.times.values % DAY != 0).any()] or fullest
-    fewest = min(one.times.values.n_unique() for one in timed)
-    shared = [one for one in timed if one.times.values.n_unique() < 2 * fewest]
-    return max(
-        shared,
-        key=lambda one: (one.said_to_be == "time", one.said_to_be is None, one.times.absolute, one.times.values.mean()),
-    )
 
 
 def snapshot_times(reported: pl.Series, snapshot: pl.Series, station: pl.Series) -> pl.Series:
