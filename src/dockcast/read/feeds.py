@@ -47,12 +47,16 @@ def station_lists(node: Any, around: Record | None = None, depth: int = 0) -> It
             yield _listing([{key_role: key} | part for key, part in node.items()], around)
             return
         for key, part in parts.items():
-            if key == "stations" and isinstance(part, list) and part and all(type(item) is dict for item in part):
+            if key == "stations" and _is_records(part):
                 inner = [] if _is_status(part[0]) else list(station_lists(part, around, depth + 1))
                 yield from inner or [_listing(part, around)]
             else:
                 label = {"time": key} if _is_time(key) else {"station_id": key} if key.isdecimal() else {}
                 yield from station_lists(part, around | label, depth + 1)
+
+
+def _is_records(node: Any) -> bool:
+    return type(node) is list and set(map(type, node)) == {dict}
 
 
 def _is_status(record: Record) -> bool:
@@ -127,7 +131,7 @@ def _position(geometry: Any) -> Record:
 def plain_records(document: Any) -> list[Record]:
     """The rows of a document that is not a station feed: its longest list of records, or its columns."""
     if isinstance(document, list):
-        if not all(type(item) is dict for item in document):
+        if document and not _is_records(document):
             raise TypeError("a list of something other than records")
         return unwrapped(document) if document else []
     parts = list(document.values())
@@ -150,7 +154,7 @@ def plain_records(document: Any) -> list[Record]:
 
 def _record_lists(node: Record, depth: int) -> Iterator[list[Record]]:
     for part in node.values():
-        if type(part) is list and part and all(type(item) is dict for item in part):
+        if _is_records(part):
             yield part
         elif type(part) is dict and depth < MAX_DEPTH:
             yield from _record_lists(part, depth + 1)

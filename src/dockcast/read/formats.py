@@ -98,7 +98,7 @@ def _open_bundle(bundle: Bundle, score: HeaderScore, encoding: str | None) -> Ra
         except DockcastError as error:
             faults.append((number, f"{name}: {error}"))
     if columns.height:
-        frames.insert(0, _by_header(columns.block(columns.header), columns.header))
+        frames.insert(0, _by_header(columns.block(columns.header, as_text=False), columns.header))
     if not frames:
         raise DockcastError(f"none of its files could be read. {faults[0][1]}")
     rows = pl.concat(frames, how="diagonal_relaxed", rechunk=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import Any
@@ -15,7 +16,7 @@ MAX_KEYS = 2_000
 MAX_DEPTH = 8
 _ELECTRIC = re.compile(r"(?i)e[-_ ]?bike|electric|efit")
 _NONE = type(None)
-_DTYPES = {str: pl.String, int: pl.Int128, float: pl.Float64, bool: pl.Boolean}
+_DTYPES = {str: pl.String, int: pl.Int64, float: pl.Float64, bool: pl.Boolean}
 
 
 class Columns:
@@ -51,7 +52,8 @@ class Columns:
         self._lines += lines
 
     def _add_keys(self, records: Sequence[Record], prefix: str, depth: int) -> None:
-        for key in dict.fromkeys(chain.from_iterable(records)):
+        are_alike = records and len(set().union(*records)) == len(records[0])
+        for key in records[0] if are_alike else dict.fromkeys(chain.from_iterable(records)):
             values: list[Any] = list(map(dict.get, records, repeat(key)))
             types = set(map(type, values))
             if types == {list} and _are_plain_bike_types(values):
@@ -77,16 +79,20 @@ class Columns:
             column += values
             self._types.setdefault(name, set()).update(types)
 
-    def block(self, header: Sequence[str]) -> pl.DataFrame:
-        """The cells under `header`, as a block of a `RawTable`."""
-        cells = [self._text(name).alias(str(position)) for position, name in enumerate(header)]
+    def block(self, header: Sequence[str], *, as_text: bool = True) -> pl.DataFrame:
+        """The cells under `header`, as a block of a `RawTable`. Blocks that are to be joined must be text."""
+        cells = [self._series(name).alias(str(position)) for position, name in enumerate(header)]
+        cells = [column.cast(pl.String) for column in cells] if as_text else cells
         return pl.DataFrame([*cells, pl.Series("line", self._lines, pl.UInt32)])
 
-    def _text(self, name: str) -> pl.Series:
+    def _series(self, name: str) -> pl.Series:
+        """Typed if the values are all of one type, and otherwise text."""
         values, types = self._values.get(name, []), self._types.get(name, set()) - {_NONE}
+        series = None
         if len(types) == 1:
-            series = pl.Series(values, dtype=_DTYPES[types.pop()], strict=False).cast(pl.String)
-        else:
+            with suppress(OverflowError, TypeError):  # an integer past 64 bits
+                series = pl.Series(values, dtype=_DTYPES[types.pop()])
+        if series is None:
             series = pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
         return series.extend_constant(None, self.height - len(series))
 

@@ -35,9 +35,8 @@ def described(rows: pl.DataFrame) -> pl.DataFrame:
     """
     if "size" not in rows.columns:
         rows = rows.with_columns(size=(pl.col("bikes") + pl.col("docks")).replace(0, None))
-    latest = [
-        pl.col(name).sort_by("time", maintain_order=True).drop_nulls().last() if rows[name].count() else pl.first(name)
-        for name in (*_FACTS, "capacity")
-    ]
-    facts = rows.group_by("place").agg(*latest, pl.max("time", "size"))
+    stated = [name for name in (*_FACTS, "capacity") if rows[name].count()]
+    latest = pl.col(stated).sort_by("time", maintain_order=True).drop_nulls().last()
+    facts = rows.group_by("place").agg(latest, pl.max("time", "size"))
+    facts = pl.concat([rows.select("place", *_FACTS, "capacity").clear(), facts], how="diagonal")
     return facts.with_columns(cells.identifier(facts["alias"]))
