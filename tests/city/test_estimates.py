@@ -6,7 +6,7 @@ import pytest
 from feeds import add_feed, simulated_status
 
 from dockcast import City
-from dockcast.city.estimates import van_moves
+from dockcast.city.estimates import read_riders
 from dockcast.city.estimates.cancelling import hidden_pairs
 from dockcast.city.panel import build_panel
 from dockcast.city.period import data_period
@@ -69,7 +69,7 @@ def test_each_stations_estimates_follow_its_trips(city, operations):
 
 def test_most_bikes_moved_by_vans_are_found(city, operations):
     snapshot = add_feed(city, simulated_status(WORLD, operations, 5)).snapshot()
-    found = van_moves(read_timeline(snapshot, (START, WORLD.end)))
+    found = read_riders(read_timeline(snapshot, (START, WORLD.end))).van_moves
     assert found["bikes"].abs().sum() == pytest.approx(operations.van_visits["bikes"].abs().sum(), rel=0.15)
 
 

@@ -35,7 +35,7 @@ def hourly_status(city: Snapshot, period: tuple[int, int]) -> HourlyStatus | Non
     heard = city.status_period()
     if heard is None or heard[0] == heard[1] or heard[0] >= end or heard[1] < start - DAY:
         return None
-    from dockcast.city.estimates import estimate_trips
+    from dockcast.city.estimates import read_riders
     from dockcast.city.timeline import EMPTY, FULL, NOT_RENTING, NOT_RETURNING, read_timeline
 
     shape = (2, -((start - end) // HOUR), city.stations.height + 1)
@@ -43,7 +43,7 @@ def hourly_status(city: Snapshot, period: tuple[int, int]) -> HourlyStatus | Non
     step = max(STATION_HOURS_AT_ONCE // shape[2], LEAST_HOURS_AT_ONCE)
     for first in range(max((heard[0] - start) // HOUR, 0), min((heard[1] + DAY - start) // HOUR + 1, shape[1]), step):
         timeline = read_timeline(city, (start + first * HOUR, min(start + (first + step) * HOUR, end)))
-        trips[:, first : first + step, :-1] = estimate_trips(timeline)
+        trips[:, first : first + step, :-1] = read_riders(timeline).trips
         for side, flags in enumerate((EMPTY | NOT_RENTING, FULL | NOT_RETURNING)):
             blocked[side, first : first + step, :-1] = timeline.share_of_hours(flags)[timeline.own_hours]
     return HourlyStatus(trips, blocked, ~np.isnan(trips[0]).all(axis=1))

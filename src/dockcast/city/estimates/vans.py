@@ -7,33 +7,14 @@ how often vans move that many, against how often riders would at the station's p
 import math
 
 import numpy as np
-import polars as pl
 
 from dockcast.city.estimates.rates import local_rates
-from dockcast.city.estimates.sampling import Sampling, sampling_of
+from dockcast.city.estimates.sampling import Sampling
 from dockcast.city.estimates.settings import EstimateSettings
 from dockcast.city.timeline import Timeline
 from dockcast.city.timeline.scan import LARGE_STEP
 from dockcast.core.clock import HOUR
 from dockcast.core.compiled import compiled
-
-
-def van_moves(timeline: Timeline, settings: EstimateSettings | None = None) -> pl.DataFrame:
-    """The steps in a timeline's period that were more likely a van's than riders'.
-
-    Args:
-        timeline: The status.
-        settings: The estimate's constants.
-
-    Returns:
-        `station`, the `time` of the row that showed the step, and `bikes`, which is positive where a van left some.
-        A van that moves one or two bikes at an open station passes for riders.
-    """
-    sampling, steps = sampling_of(timeline), timeline.scan.large_steps
-    is_believed = sampling.exposure[step_cells(timeline)] > 0
-    is_van = van_chances(timeline, sampling, settings or EstimateSettings()) > 0.5
-    steps = steps[is_van & is_believed & (steps["time"] >= timeline.period[0])]
-    return pl.DataFrame({"station": steps["station"], "time": steps["time"], "bikes": steps["size"].astype(np.int64)})
 
 
 def step_cells(timeline: Timeline) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from dockcast.city.polling import LONGEST_SILENCE
+from dockcast.city.polling import LONGEST_SILENCE, LONGEST_STEP
 from dockcast.city.timeline.scan import Scan
 from dockcast.core.clock import MINUTE
 
@@ -56,12 +56,19 @@ def _silent(pulse: np.ndarray) -> Iterator[tuple[int, int, int, str]]:
 
 
 def _clock_jumps(pulse: np.ndarray) -> Iterator[tuple[int, int, int, str]]:
-    """Polls that the next one undoes, as when a clock is set back and two stretches of time share their labels."""
+    """Polls from another time, as when a clock is set back and two stretches of time share their labels.
+
+    Either the next poll undoes them, or most stations' own times of report run backwards.
+    """
     polls = np.flatnonzero(pulse["rows"])
     beats = pulse[polls]
     undoes = (beats["from_last_but_one"] < RETURN_RATIO * beats["from_last"]) & (beats["changed"] >= LEAST_RETURNING)
     for index in np.flatnonzero(undoes[1:]):
         yield int(polls[index]), int(polls[index + 1]), int(polls[index + 1]), CLOCK_JUMP
+    following = np.append(polls[1:], len(pulse))
+    for index in np.flatnonzero(2 * beats["older"] > beats["rows"]):  # this poll is out of place, or the one before
+        end = min(following[index], polls[index] + LONGEST_STEP // MINUTE)
+        yield int(polls[max(int(index) - 1, 0)]), int(end), int(polls[index]), CLOCK_JUMP
 
 
 def _lulls(signs: np.ndarray, *, to_the_end: bool = False) -> list[tuple[int, int]]:

@@ -39,7 +39,7 @@ STEP = np.dtype([("time", np.int64), ("station", np.int32), ("size", np.int16), 
 PULSE = np.dtype(
     [
         (name, np.int32)
-        for name in ("rows", "change_rows", "renting", "changed", "renewed", "from_last", "from_last_but_one")
+        for name in ("rows", "change_rows", "renting", "changed", "renewed", "older", "from_last", "from_last_but_one")
     ]
 )
 
@@ -63,8 +63,8 @@ class Scan:
         transitions: Each change of a station's state, and when it was `noticed`: a silence begins before it shows.
         large_steps: Steps of `LARGE_STEP` or more, and all that no rider could have made (`by_staff`).
         hourly: The sums of the other steps.
-        pulse: The whole feed by minute: its rows, how many of them `changed` a count or `renewed` their report, and
-            how far the stations' bikes were from their last row's and from the one before.
+        pulse: The whole feed by minute: its rows, how many of them `changed` a count, `renewed` their report or
+            gave an `older` one, and how far the stations' bikes were from their last row's and from the one before.
     """
 
     start: int
@@ -202,6 +202,7 @@ def _scan(
         if not is_first:
             beat["changed"] += has_changed
             beat["renewed"] += reported[row] != last["reported"]
+            beat["older"] += NEVER < reported[row] < last["reported"] - MINUTE
         if gap <= max(joins, LONGEST_STEP) and not (state | last["state"]) & UNKNOWN:
             if from_changes[row]:
                 closest[hour, 0] = min(closest[hour, 0], gap)

@@ -11,7 +11,7 @@ from dockcast.city.snapshot import Snapshot
 from dockcast.city.timeline.faults import DAYS_COMPARED, feed_faults
 from dockcast.city.timeline.scan import COLUMNS, UNHEARD, UNKNOWN, Scan, scan_status
 from dockcast.city.timeline.spans import between, time_in, within
-from dockcast.core.clock import DAY, HOUR
+from dockcast.core.clock import DAY, HOUR, MINUTE
 
 RUN_IN = DAYS_COMPARED * DAY
 
@@ -45,6 +45,13 @@ class Timeline:
     def own_hours(self) -> slice:
         """The period's hours among the scan's."""
         return slice(RUN_IN // HOUR, None)
+
+    @cached_property
+    def polls(self) -> np.ndarray:
+        """The minutes in which the feed was polled, with all those in which a log of changes was being kept."""
+        pulse = self.scan.pulse
+        last_heard = np.maximum.accumulate(np.arange(len(pulse)) * (pulse["rows"] > 0))
+        return self.scan.start + MINUTE * np.flatnonzero(pulse["rows"] + pulse["change_rows"][last_heard])
 
     @cached_property
     def faults(self) -> pl.DataFrame:
