@@ -11,7 +11,6 @@ from dockcast.read.raw import RawTable
 from dockcast.read.status.headers import FLAGS, ranks
 from dockcast.read.status.times import time_in_name
 
-FILE_NAME = "(file name)"
 _STATION_IN_NAME = re.compile(r"(?i)(?:[a-z]+[-_ ])*((?:[a-z]*\d[\w-]*))(?:\.[a-z]\w*)*")
 
 
@@ -53,15 +52,15 @@ def station_in_name(name: str) -> str | None:
     return found[1] if found and not is_date else None
 
 
-def add_station_from_name(table: RawTable, file_name: str) -> bool:
-    """Add a column of the ids in the files' names, and say whether there are any."""
+def add_from_names(table: RawTable, file_name: str, header: str, find: Callable[[str], str | None]) -> bool:
+    """Add a column of what `find` gives for the name of each row's file, and say whether it gives anything."""
 
-    def ids(block: pl.DataFrame) -> pl.Series:
+    def found(block: pl.DataFrame) -> pl.Series:
         names = documents.snapshot_names(table.header, block, file_name)
-        return names.replace_strict({name: station_in_name(name) for name in names.unique()}, return_dtype=pl.String)
+        return names.replace_strict({name: find(name) for name in names.unique()}, return_dtype=pl.String)
 
-    if is_named := bool(ids(table.sample()).count()):
-        _add_column(table, FILE_NAME, ids)
+    if is_named := bool(found(table.sample()).count()):
+        _add_column(table, header, found)
     return is_named
 
 

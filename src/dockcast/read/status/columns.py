@@ -1,6 +1,7 @@
 """Which column of a status table is which, by its header and by its values."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 
@@ -9,13 +10,14 @@ import polars as pl
 from dockcast.read.columns import Roles, squash
 from dockcast.read.documents import SNAPSHOT, snapshot_names
 from dockcast.read.raw import RawTable, ReadOptions, without_blank_rows
-from dockcast.read.status.added import FILE_NAME, add_station_from_name, unpack_json_cells
+from dockcast.read.status.added import add_from_names, station_in_name, unpack_json_cells
 from dockcast.read.status.headers import given_roles, ranks, suggested_roles
 from dockcast.read.status.labels import moments, settle_station
 from dockcast.read.status.sample import SAMPLE_ROWS, Sample, as_counts
 from dockcast.read.status.stock import settle_counts
 from dockcast.read.status.time_columns import settle_times
-from dockcast.read.status.times import looks_like_times, time_in_name
+from dockcast.read.status.times import date_in_name, looks_like_times, time_in_name
+from dockcast.read.times import is_time_of_day
 
 _OTHER_KINDS = re.compile("^(start|end|stop|from|to)(ed)?(at|date|time|station)|duration|^trip|^ride|departure|precip")
 
@@ -47,13 +49,21 @@ def recognise(table: RawTable, options: ReadOptions, file_name: str = "", *, ins
         return None
     block = _first_block(table)
     sample = Sample(table.header, block.head(SAMPLE_ROWS), roles, given, left_out)
-    if not settle_station(sample):
-        if not (_is_one_stations_log(sample) and add_station_from_name(table, file_name)):
+
+    def with_role_from_name(role: str, find: Callable[[str], str | None]) -> Roles | None:
+        header = f"({role} in the file's name)"
+        if not add_from_names(table, file_name, header, find):
             return None
-        options = replace(options, columns={**options.columns, "station": (FILE_NAME,)})
-        return recognise(table, options, file_name, insist=insist)
+        return recognise(
+            table, replace(options, columns={**options.columns, role: (header,)}), file_name, insist=insist
+        )
+
+    if not settle_station(sample):
+        return with_role_from_name("station", station_in_name) if _is_one_stations_log(sample) else None
     if not settle_counts(sample):
         return None
+    if _has_only_times_of_day(sample) and (dated := with_role_from_name("date", date_in_name)):
+        return dated
     settle_times(sample, block, options.date_order)
     if insist or roles.keys() & {"time", "reported", "date", "day"} or block.is_empty():
         return roles
@@ -61,6 +71,11 @@ def recognise(table: RawTable, options: ReadOptions, file_name: str = "", *, ins
     is_dated = time_in_name(snapshot_names(table.header, block.head(1), file_name)[0])
     is_list = roles.keys() & {"latitude", "position"} and not sample.station.is_duplicated().any()
     return None if is_list and not is_dated else roles
+
+
+def _has_only_times_of_day(sample: Sample) -> bool:
+    clock = sample.roles.get("time", sample.roles.get("hour"))
+    return clock is not None and not sample.roles.keys() & {"date", "day"} and is_time_of_day(sample.cells(clock))
 
 
 def _is_one_stations_log(sample: Sample) -> bool:

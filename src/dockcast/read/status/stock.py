@@ -84,7 +84,4 @@ def _is_total(docks: pl.Series, bikes: pl.Series, station: pl.Series) -> bool:
     if share(docks < bikes) > 0.05:
         return False
     steps = changes({0: bikes, 1: docks}, station).filter(pl.col("0") != 0)
-    if steps.height:
-        return share(steps["1"] == 0) > 0.9
-    # Were they free docks, some of many well-stocked stations would have fewer of them than bikes.
-    return len(docks) >= 20 and share(bikes > docks / 2) > 0.2
+    return steps.height > 1 and share(steps["1"] == 0) > 0.9

@@ -14,7 +14,7 @@ from dockcast.read.status.sample import Sample
 from dockcast.read.status.times import NEARLY_ALL, TimeParser, looks_like_times, spelt_time
 from dockcast.read.times import Times, is_time_of_day
 
-_NOT_ABOUT_STOCK = re.compile("install|remov|open|since|expir|next|start|end|stop")
+_NOT_ABOUT_STOCK = re.compile("install|remov|open|since|expir|next|start|end|stop|until|validto")
 
 
 @dataclass
@@ -94,7 +94,7 @@ def _candidates(sample: Sample, block: pl.DataFrame, date_order: str | None) -> 
             continue
         if times.values.count():
             found.append(_Candidate(way, times, said, name))
-        elif said == "time":
+        elif said == "time" and block.height:
             example = spelt_time(block.head(100), way).drop_nulls().first()
             faults.append(
                 DockcastError(f"its times, such as {example!r}, are not plausible. Write them like 2024-05-31 17:45.")

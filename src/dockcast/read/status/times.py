@@ -17,7 +17,7 @@ from dockcast.read.when import column, says_utc, spelt_times
 EARLIEST = 10_957 * DAY  # 2000. Feeds write 0 or 86400 for "never", and R's days since 1970 pass for Excel's 1950s.
 YEAR_2033 = 2_000_000_000 * SECOND  # from here on, ten digits may be a date and an hour
 NEARLY_ALL = 0.98
-_WHOLE_TIME = r"^\s*(1\d{9}(\d{3}){0,3}([.,]\d+)?|20\d{10}(\d\d)?|.*\d{2}.*[ T]\d{1,2}:\d\d.*)$"
+_WHOLE_TIME = r"^\s*(1\d{9}(\d{3}){0,3}([.,]\d+)?|1([., ]\d{3}){3,4}|20\d{10}(\d\d)?|.*\d{2}.*[ T]\d{1,2}:\d\d.*)$"
 _EPOCH_IN_NAME = re.compile(r"(?<![0-9A-Za-z])(1[2-9]\d{8})(\d{3})?(?![0-9A-Za-z])")
 _TIME_IN_NAME = re.compile(
     r"(?<!\d)(20\d\d)\D?([01]\d)\D?([0-3]\d)(?:[^/\d]{0,3}|/[^/\d]*)([0-2]\d)"
@@ -52,6 +52,16 @@ def time_in_name(name: str) -> tuple[int, bool] | None:
         return None
     offset = int(zone[1:3]) * HOUR + int(zone[-2:]) * MINUTE if zone.startswith("+") else 0
     return micros(moment) - offset, bool(zone)
+
+
+def date_in_name(name: str) -> str | None:
+    """The day that a file is named by.
+
+    >>> date_in_name("logs/2024/03/05.csv")
+    '2024-03-05'
+    """
+    found = re.findall(r"(?<!\d)(20\d\d)\D?([01]\d)\D?([0-3]\d)(?!\d)", name)
+    return "-".join(found[-1]) if found else None
 
 
 def spelt_time(block: pl.DataFrame, roles: Roles) -> pl.Series:
@@ -96,7 +106,7 @@ class TimeParser:
             return Times(instants, absolute=True)
         is_text = not spelt.dtype.is_temporal()
         distinct = spelt.unique(maintain_order=True).drop_nulls() if is_text else spelt
-        if is_text and len(distinct) and not cells.text(distinct.head(20)).str.contains(r"[^\d.]").any():
+        if is_text and len(distinct) and cells.identifier(distinct.head(20)).str.contains(r"^\d+(\.\d+)?$").all():
             times = _parse_numbers(distinct)
         elif self.shown_order:
             times = parse_times(distinct, self.shown_order)
