@@ -5,12 +5,17 @@ import unicodedata
 
 import polars as pl
 
+from dockcast.core.clock import DAY, HOUR, MINUTE, SECOND
 from dockcast.core.tables import FORMULA
 
 MISSING = ["", "null", "na", "n/a", "nan", "none", "\\n", "#n/a", "-", "--", "<na>", "nat"]
 NOT_A_PLAIN_ID = r"[^0-9A-Za-z]|^[A-Za-z]{0,4}$"
-TRUE = ["1", "1.0", "true", "t", "yes", "y"]
-FALSE = ["0", "0.0", "false", "f", "no", "n"]
+TRUE = ["1", "true", "t", "yes", "y", "oui", "ja", "si", "sí", "sim", "tak", "vrai", "wahr", "verdadero"]
+FALSE = ["0", "false", "f", "no", "n", "non", "nein", "nee", "não", "nie", "faux", "falsch", "falso"]
+_AMOUNT = r"(\d+(?:[.,]\d+)?) ?"
+_ON_A_CLOCK = r"(?:(\d+)(?: days?,? | ?d ?|\.))?(\d+):(\d\d)(?::(\d\d(?:[.,]\d+)?))?"
+_IN_WORDS = rf"(?:P)?(?:{_AMOUNT}d[a-z]*,? ?)?T?(?:{_AMOUNT}h[a-z]*,? ?)?(?:{_AMOUNT}m(?:in[a-z]*)?,? ?)?(?:{_AMOUNT}s(?:e[a-z]*)?)?"
+DURATION = rf"{_ON_A_CLOCK}|(?=\d+ ?[a-z]|PT?\d)(?i:{_IN_WORDS})"
 
 
 def text(cells: pl.Series) -> pl.Series:
@@ -27,6 +32,15 @@ def text(cells: pl.Series) -> pl.Series:
 def words(cells: pl.Series) -> pl.Series:
     """Text to be matched against known words."""
     return text(cells).str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+
+
+def is_wordy(label: str) -> bool:
+    """Whether a station's label is a name, and not an id.
+
+    >>> [is_wordy(label) for label in ("Elm St", "Kamppi", "公園", "JC013", "ABC")]
+    [True, True, True, False, False]
+    """
+    return " " in label or ((len(label) > 3 or not label.isascii()) and not any(map(str.isdigit, label)))
 
 
 def without_formula_guard(table: pl.DataFrame) -> pl.DataFrame:
@@ -97,6 +111,29 @@ def numbers(cells: pl.Series, *, whole: bool = False) -> pl.Series:
     return cells.replace_strict(distinct, values, default=None, return_dtype=pl.Float64)
 
 
+def durations(cells: pl.Series) -> pl.Series:
+    """Microseconds from durations that carry their own units. Two fields are taken for minutes and seconds.
+
+    >>> (durations(pl.Series(["00:17:15", "1 days 00:00:05", "6m 47s", "PT1H", "9:20", "12"])) // SECOND).to_list()
+    [1035, 86405, 407, 3600, 560, None]
+    """
+    if cells.dtype == pl.Duration:
+        return cells.dt.total_microseconds()
+    distinct = cells.drop_nulls().unique()
+    spelt = text(distinct).str.replace(r"^1899-12-3\d ", "").str.replace(r"^(\d+:\d\d)$", "0:$1")
+    readings = []
+    for pattern in (_ON_A_CLOCK, _IN_WORDS):
+        parts = spelt.str.extract_groups(f"(?i)^{pattern}$").struct.unnest()
+        amounts = [
+            pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False) * unit
+            for name, unit in zip(parts.columns, (DAY, HOUR, MINUTE, SECOND), strict=True)
+        ]
+        found = pl.any_horizontal(pl.all().is_not_null())
+        readings.append(parts.select(pl.when(found).then(pl.sum_horizontal(amounts))).to_series())
+    values = readings[0].fill_null(readings[1]).round().cast(pl.Int64, strict=False)
+    return cells.replace_strict(distinct, values, default=None, return_dtype=pl.Int64)
+
+
 def _finite(values: pl.Series) -> pl.Series:
     return values if values.is_finite().all() else values.set(~values.is_finite().fill_null(False), None)
 
@@ -108,5 +145,10 @@ def unreadable(cells: pl.Series, values: pl.Series) -> pl.Series:
 
 
 def flags(cells: pl.Series) -> pl.Series:
+    """Yes and no, however they are written. Null where a cell is neither.
+
+    >>> flags(pl.Series(["Yes", "0,0", "1.00", "Easter"])).to_list()
+    [True, False, True, None]
+    """
     meanings = dict.fromkeys(TRUE, True) | dict.fromkeys(FALSE, False)
-    return words(cells).replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+    return words(cells).str.replace(r"^([01])[.,]0+$", "$1").replace_strict(meanings, default=None, return_dtype=pl.Boolean)

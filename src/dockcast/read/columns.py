@@ -2,10 +2,11 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
+
+from dockcast.read.words import squash
 
 Roles = dict[str, int]  # a role, and the position of the column that plays it
 Named = Mapping[str, Sequence[str]]
@@ -29,16 +30,6 @@ def _patterns() -> dict[str, dict[str, list[re.Pattern[str]]]]:
 
 def role_names(*tables: str) -> list[str]:
     return list(dict.fromkeys(role for table in tables or _patterns() for role in _patterns()[table]))
-
-
-def squash(text: str) -> str:
-    """Text without its case, accents, spaces or punctuation.
-
-    >>> squash(" Estación_Retiro ")
-    'estacionretiro'
-    """
-    letters = "".join(letter for letter in unicodedata.normalize("NFKD", text.casefold()) if letter.isalnum())
-    return unicodedata.normalize("NFC", letters)
 
 
 @lru_cache(maxsize=20_000)

@@ -12,7 +12,7 @@ from dockcast.core.errors import DockcastError, require_choice
 from dockcast.core.notices import Notice
 
 REJECTS = pl.Schema({"line": pl.UInt32, "reason": pl.String})
-SAMPLE_ROWS = 400
+SAMPLE_ROWS = 2_000
 
 
 class SkippedFileError(DockcastError):

@@ -1,0 +1,172 @@
+"""What a column's values are like, judged on a sample of rows. Nothing is computed until it is asked for."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from dockcast.read import cells
+from dockcast.read.raw import RawTable
+from dockcast.read.times import parse_times
+from dockcast.read.words import Meaning, meaning_of
+
+JUDGED_CELLS = 40  # enough to tell a column's kind
+_MISSING = frozenset(spelling for word in cells.MISSING for spelling in (word, word.upper(), word.title(), "NaN"))
+_NUMBER = r"[-+−]?\d{1,3}\.\d+"
+_DATE = (
+    r"(\w{3,9},? )?(\d{1,4} ?[-/.年년] ?\d{1,2} ?[-/.月월] ?\d{1,4}[.日일]?"
+    r"|\d{1,2}(st|nd|rd|th)?\.?[-/ ]?[^\W\d]{3,9}[.,]?[-/ ]?\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2}(st|nd|rd|th)?,? \d{4})"
+)
+_CLOCK = r"([^\W\d]{2} ?)?\d{1,2}[:.h]\d\d"
+# The first that fits is a cell's kind.
+_KINDS = {
+    "clock": r"(1899-12-3\d )?([01]?\d|2[0-4]):[0-5]\d(:[0-5]\d([.,]\d+)?)?( ?[AaPp]\.? ?[Mm]\.?)?",
+    "date": rf"{_DATE}([ T]00:00(:00(\.0+)?)?Z?)?",
+    "time": rf"({_DATE}|\d{{8}})(T|,? +|,? at |[_:-]){_CLOCK}.{{0,30}}|\d{{8}}[T ]\d{{6}}Z?|\w{{3}} \w{{3}} +\d+ {_CLOCK}.*\d{{4}}",
+    "number": r"[-+−]?(\d[\d.,' ]*|[.,]\d+)([Ee][-+]?\d+)?",
+    "duration": cells.DURATION,
+    "point": rf"([^\d-]*|.*coordinates[^\d-]*){_NUMBER}([,; ]+|\W+[a-z]+\W+?){_NUMBER}(, ?0(\.0)?)?[^\d]*",
+}
+_KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
+
+
+def kind_of(cell: str) -> str:
+    """`time`, `date`, `clock`, `duration`, `number`, `point` or `text`.
+
+    >>> [kind_of(cell) for cell in ("5/20/24 1:05 PM", "2024-05-20", "08:15", "6m 47s", "1,5", "POINT (2.1 41.4)")]
+    ['time', 'date', 'clock', 'duration', 'number', 'point']
+    """
+    found = _KIND.fullmatch(cell) if len(cell) < 200 else None
+    return (found and found.lastgroup) or "text"
+
+
+@dataclass(eq=False)
+class Profile:
+    """One column: what its header suggests, and what a sample of its cells shows."""
+
+    position: int
+    header: str
+    cells: pl.Series
+
+    def __repr__(self) -> str:
+        return repr(self.header[:40])
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        return meaning_of(self.header)
+
+    @cached_property
+    def values(self) -> list[str | None]:
+        """The cells as trimmed text, None where they are missing."""
+        spelt = self.cells if self.cells.dtype == pl.String else cells.text(self.cells)
+        return [None if cell in _MISSING else cell for cell in spelt.str.strip_chars().to_list()]
+
+    @cached_property
+    def labels(self) -> list[str | None]:
+        """The values as ids or names, so that `007`, `7` and `7.0` are equal."""
+        plain = {value: value.lstrip("0").removesuffix(".0") or "0" for value in set(self.values) if value}
+        return list(map(plain.get, self.values))  # type: ignore[arg-type]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        """How often each label occurs."""
+        return Counter(filter(None, self.labels))
+
+    @property
+    def distinct(self) -> int:
+        return len(self.counts)
+
+    @property
+    def filled(self) -> int:
+        return self.counts.total()
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether it could be the table's key. A few repeated rows do not rule that out."""
+        return self.distinct >= 0.9 * len(self.cells) > 0
+
+    @cached_property
+    def examples(self) -> list[str]:
+        """A few values from all over the sample."""
+        present = list(filter(None, self.values))
+        return present[:: len(present) // JUDGED_CELLS + 1]
+
+    @cached_property
+    def kind(self) -> str:
+        """The `kind_of` most of its cells, or `empty`."""
+        if self.cells.dtype == pl.Duration:
+            return "duration"
+        kinds = Counter(map(kind_of, self.examples))
+        if kinds["time"]:  # midnight looks like a date
+            kinds["time"] += kinds.pop("date", 0)
+        if kinds["duration"]:  # and a ride within a day like a time of day
+            kinds["duration"] += kinds.pop("clock", 0)
+        return max(kinds, key=lambda kind: (kinds[kind], kind != "text")) if self.examples else "empty"
+
+    @cached_property
+    def numbers(self) -> np.ndarray:
+        """The cells as floats, NaN where they are not numbers."""
+        return cells.numbers(self.cells).to_numpy() if self.kind == "number" else np.full(len(self.cells), np.nan)
+
+    @cached_property
+    def known_numbers(self) -> np.ndarray:
+        return self.numbers[~np.isnan(self.numbers)]
+
+    @cached_property
+    def median(self) -> float:
+        return float(np.median(self.known_numbers)) if len(self.known_numbers) else float("nan")
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return bool(len(self.known_numbers)) and not (self.known_numbers % 1).any()
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        """The cells as microseconds on their own clock, day first if they allow it. NaN where they are not times."""
+        readings = [parse_times(self.cells, order).values for order in ("dmy", "mdy")]
+        return max(readings, key=pl.Series.count).cast(pl.Float64).to_numpy()
+
+    @cached_property
+    def is_wordy(self) -> bool:
+        """Whether it holds names, and not ids."""
+        return self.kind == "text" and sum(map(cells.is_wordy, self.examples)) * 2 > len(self.examples)
+
+    @cached_property
+    def is_degrees(self) -> bool:
+        """Whether it could be the latitudes, or the longitudes, of one system."""
+        spots = self.known_numbers[self.known_numbers != 0]
+        if self.is_whole or not len(spots):
+            return False
+        low, high = np.quantile(spots, [0.2, 0.8], method="nearest")
+        return bool(high - low < 1.5 and max(abs(low), abs(high)) <= 180)
+
+    def share_in(self, other: "Profile") -> float:
+        """The share of its filled cells whose label the other column has too."""
+        return sum(self.counts[label] for label in self.counts.keys() & other.counts.keys()) / max(self.filled, 1)
+
+
+def profile_columns(table: RawTable) -> list[Profile]:
+    """A profile of each column, in order. The table can still be read afterwards."""
+    sample = table.sample()
+    return [Profile(position, header, sample[str(position)]) for position, header in enumerate(table.header)]
+
+
+def fixes(keys: Sequence[Hashable], values: Sequence[Hashable]) -> float:
+    """How far a key fixes a value, as an id fixes a name.
+
+    Of the rows that repeat a key, this is the share with that key's usual value. It is 1 if no key is repeated.
+
+    >>> fixes("aabb", "xxyy"), fixes("aabb", "xyxy")
+    (1.0, 0.0)
+    """
+    usual: dict[Hashable, int] = {}
+    rows = 0
+    for (key, value), count in Counter(zip(keys, values, strict=True)).items():
+        if key is not None and value is not None:
+            usual[key] = max(count, usual.get(key, 0))
+            rows += count
+    return (sum(usual.values()) - len(usual)) / (rows - len(usual)) if rows > len(usual) else 1.0
