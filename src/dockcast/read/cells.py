@@ -13,7 +13,7 @@ NOT_A_PLAIN_ID = r"[^0-9A-Za-z]|^[A-Za-z]{0,4}$"
 TRUE = ["1", "true", "t", "yes", "y", "oui", "ja", "si", "sí", "sim", "tak", "vrai", "wahr", "verdadero"]
 FALSE = ["0", "false", "f", "no", "n", "non", "nein", "nee", "não", "nie", "faux", "falsch", "falso"]
 _AMOUNT = r"(\d+(?:[.,]\d+)?) ?"
-_ON_A_CLOCK = r"(?:(\d+)(?: days?,? | ?d ?|\.))?(\d+):(\d\d)(?::(\d\d(?:[.,]\d+)?))?"
+_ON_A_CLOCK = r"(?:(\d+)(?: days?,? | ?d ?|\.))?(\d+):(\d\d?)(?::(\d\d(?:[.,]\d+)?))?"
 _IN_WORDS = rf"(?:P)?(?:{_AMOUNT}d[a-z]*,? ?)?T?(?:{_AMOUNT}h[a-z]*,? ?)?(?:{_AMOUNT}m(?:in[a-z]*)?,? ?)?(?:{_AMOUNT}s(?:e[a-z]*)?)?"
 DURATION = rf"{_ON_A_CLOCK}|(?=\d+ ?[a-z]|PT?\d)(?i:{_IN_WORDS})"
 

@@ -39,6 +39,7 @@ class ReadOptions:
         clock: The time zone that the files' times are in, or `local` for the city's.
         ignore: Headers to leave out.
         sibling_headers: The headers of the city's other files, for a file that has none. None until they are known.
+        timezone: The city's, if it is known yet. It only helps to judge what is plausible.
     """
 
     columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -48,6 +49,7 @@ class ReadOptions:
     clock: str | None = None
     ignore: tuple[str, ...] = ()
     sibling_headers: tuple[tuple[str, ...], ...] | None = None
+    timezone: str | None = None
 
     def __post_init__(self) -> None:
         if self.date_order is not None:
