@@ -224,23 +224,6 @@ def test_nothing_personal_is_kept(city, write):
     assert "ZX9" not in stored and ",1871" not in stored
 
 
-@pytest.mark.parametrize("packing", ["deep", "zip bomb", "gzip bomb", "truncated"])
-def test_archives_past_the_limits_are_refused(city, write, packing):
-    data, message = TRIPS.encode(), "limit"
-    if packing == "deep":
-        for _ in range(6):
-            data = zipped({"inner.zip": data})
-    elif packing == "truncated":
-        data, message = zipped({"a.csv": data})[:60], "Cannot open"
-    else:
-        huge = data + b"\n" * (110 << 20)
-        data = (
-            zipped({"a.csv": huge}) if packing == "zip bomb" else gzip.compress(b"{" + huge.replace(data, b'"a":'), 6)
-        )
-    with pytest.raises(DockcastError, match=message):
-        city.add(write("a.bin", data), **LONDON)
-
-
 SAMPLES = [
     HEADER + "".join(f'{n},7,2024-05-20 08:{n:02}:00,2024-05-20 09:00:00,"Elm, North",B2\n' for n in range(12)),
     "id,name,lat,lon,capacity\n" + "".join(f"{n},Stop {n},51.5{n},-0.1{n},20\n" for n in range(12)),

@@ -1,16 +1,15 @@
 """Telling what kind of table a file holds, and reading it as that."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 
 import polars as pl
 
 from dockcast.core.clock import SECOND
 from dockcast.core.errors import DockcastError, some
-from dockcast.read import calendars, counts, stations, trips, weather
+from dockcast.read import calendars, counts, stations, status, trips, weather
 from dockcast.read.cells import without_formula_guard
 from dockcast.read.columns import Named, Roles, count_known, match_roles, squash
 from dockcast.read.files import FileRef
@@ -40,20 +39,29 @@ def naming(name: str) -> Iterator[None]:
         raise type(error)(f"{name}: {error}") from error
 
 
-def read_file(file: FileRef, options: ReadOptions, *, as_status: bool = False) -> ReadFile:
-    """Read one file of any format and kind. `as_status` reads any table with stations and bikes as their stock."""
-    with naming(file.name), open_table(file, partial(count_known, named=options.columns)) as table:
-        reader: Reader = counts.read_status
-        roles = match_roles(table.header, ("status", "when"), options.columns)
-        if not as_status:
-            reader, roles = _recognise(table.header, options.columns, file.name)
-        elif not {"station", "bikes"} <= roles.keys():
+def read_file(
+    file: FileRef, options: ReadOptions, *, as_status: bool = False, sink: status.Sink | None = None
+) -> ReadFile:
+    """Read one file of any format and kind.
+
+    `as_status` reads any table with stations and bikes as their stock. `sink` takes rows of status block by block.
+    """
+
+    def score(row: Sequence[str]) -> int:
+        return max(count_known(row, options.columns), status.count_known(row))
+
+    with naming(file.name), open_table(file, score, options.encoding) as table:
+        if roles := status.recognise(table, options, file.name, insist=as_status):
+            reading = status.read_status(table, roles, options, sink, file.name)
+        elif as_status:
             raise DockcastError(
                 "it is not a station status. Give a GBFS station_status.json, or a table with station and bikes."
             )
-        reading = reader(table, roles, options)
+        else:
+            reader, roles = _recognise(table.header, options.columns, file.name)
+            reading = reader(table, roles, options)
         rejects = pl.concat([REJECTS.to_frame(), *table.rejects]).sort("line")
-        if reading.rows.is_empty() and rejects.height:
+        if reading.rows.is_empty() and rejects.height and reading.kind != "status":
             raise DockcastError(f"no row of it could be read. Line {rejects['line'][0]}: {rejects['reason'][0]}.")
     if table.is_delimited:
         reading.rows = without_formula_guard(reading.rows)
@@ -92,8 +100,6 @@ def _recognise(header: list[str], named: Named, file_name: str) -> tuple[Reader,
         return counts.read_counts, roles
     place = roles_of("stations")
     located = has(place, "latitude") and has(place, "longitude")
-    if has(roles := roles_of("status", "when"), "bikes") and has(roles, "station") and (has_time(roles) or not located):
-        return counts.read_status, roles
     if has(roles := roles_of("weather", "when"), *weather.MEASURES) and has_time(roles):
         return weather.read_weather, roles
     if is_event:
