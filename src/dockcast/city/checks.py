@@ -5,6 +5,7 @@ import polars as pl
 
 from dockcast.city.catalog import Source
 from dockcast.city.snapshot import Snapshot
+from dockcast.city.weather_checks import weather_notices
 from dockcast.core.clock import zoned
 from dockcast.core.errors import some
 from dockcast.core.notices import Notice
@@ -16,6 +17,10 @@ BUSY_NIGHT = 0.12  # a share of trips; an even spread over the day would give 0.
 
 def check_city(city: Snapshot) -> list[Notice]:
     """What looks wrong in the city's files, taken together."""
+    return [*_night_rush(city), *weather_notices(city)]
+
+
+def _night_rush(city: Snapshot) -> list[Notice]:
     profiles = _daily_profiles(city)
     nocturnal = [source.name for source, trips in profiles if trips[NIGHT].sum() > BUSY_NIGHT * trips.sum()]
     if not nocturnal:

@@ -14,7 +14,8 @@ TRUE = ["1", "true", "t", "yes", "y", "oui", "ja", "si", "sí", "sim", "tak", "v
 FALSE = ["0", "false", "f", "no", "n", "non", "nein", "nee", "não", "nie", "faux", "falsch", "falso"]
 _AMOUNT = r"(\d+(?:[.,]\d+)?) ?"
 _ON_A_CLOCK = r"(?:(\d+)(?: days?,? | ?d ?|\.))?(\d+):(\d\d?)(?::(\d\d(?:[.,]\d+)?))?"
-_IN_WORDS = rf"(?:P)?(?:{_AMOUNT}d[a-z]*,? ?)?T?(?:{_AMOUNT}h[a-z]*,? ?)?(?:{_AMOUNT}m(?:in[a-z]*)?,? ?)?(?:{_AMOUNT}s(?:e[a-z]*)?)?"
+_UNITS = ("d[a-z]*", "h[a-z]*", "m(?:in[a-z]*)?", "s[a-z]*")
+_IN_WORDS = "P?" + "T?".join(rf"(?:{_AMOUNT}{unit},? ?)?" for unit in _UNITS)
 DURATION = rf"{_ON_A_CLOCK}|(?=\d+ ?[a-z]|PT?\d)(?i:{_IN_WORDS})"
 
 
@@ -151,4 +152,5 @@ def flags(cells: pl.Series) -> pl.Series:
     [True, False, True, None]
     """
     meanings = dict.fromkeys(TRUE, True) | dict.fromkeys(FALSE, False)
-    return words(cells).str.replace(r"^([01])[.,]0+$", "$1").replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+    spelt = words(cells).str.replace(r"^([01])[.,]0+$", "$1")
+    return spelt.replace_strict(meanings, default=None, return_dtype=pl.Boolean)

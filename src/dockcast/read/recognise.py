@@ -1,6 +1,5 @@
 """Telling what kind of table a file holds, and reading it as that."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,10 +10,11 @@ from dockcast.core.clock import SECOND
 from dockcast.core.errors import DockcastError, some
 from dockcast.read import calendars, counts, stations, status, trips, weather
 from dockcast.read.cells import without_formula_guard
-from dockcast.read.columns import Named, Roles, count_known, match_roles, squash
+from dockcast.read.columns import Roles, count_known, match_roles, squash
 from dockcast.read.files import FileRef
 from dockcast.read.formats import open_table
 from dockcast.read.raw import REJECTS, RawTable, Reading, ReadOptions, SkippedFileError
+from dockcast.read.weather_columns import is_weather_header
 from dockcast.read.when import has_time
 
 Reader = Callable[[RawTable, Roles, ReadOptions], Reading]
@@ -48,7 +48,7 @@ def read_file(
     """
 
     def score(row: Sequence[str]) -> int:
-        return max(count_known(row, options.columns), status.count_known(row))
+        return max(count_known(row, options.columns), status.count_known(row), sum(map(is_weather_header, set(row))))
 
     with naming(file.name), open_table(file, score, options.encoding) as table:
         if roles := status.recognise(table, options, file.name, insist=as_status):
@@ -58,7 +58,7 @@ def read_file(
                 "it is not a station status. Give a GBFS station_status.json, or a table with station and bikes."
             )
         else:
-            reader, roles = _recognise(table.header, options.columns, file.name)
+            reader, roles = _recognise(table, options, file.name)
             reading = reader(table, roles, options)
         rejects = pl.concat([REJECTS.to_frame(), *table.rejects]).sort("line")
         if reading.rows.is_empty() and rejects.height and reading.kind != "status":
@@ -69,14 +69,13 @@ def read_file(
     reading.roles = reading.roles or {role: table.header[position] for role, position in roles.items()}
     reading.guesses["columns"] = ", ".join(f"{role}={table.header[position]}" for role, position in roles.items())
     if reading.kind == "weather":
-        # Weather for a time after the file was saved can only be a forecast.
-        unborn = pl.col("time") > int(file.path.stat().st_mtime * SECOND)
-        called_so = bool(re.search("forecast", file.name, re.IGNORECASE))
-        reading.rows = reading.rows.with_columns(pl.col("forecast").fill_null(unborn | called_so))
+        weather.settle_forecasts(reading, file.name, int(file.path.stat().st_mtime * SECOND))
     return ReadFile(reading, rejects, table.header, table.stamp)
 
 
-def _recognise(header: list[str], named: Named, file_name: str) -> tuple[Reader, Roles]:
+def _recognise(table: RawTable, options: ReadOptions, file_name: str) -> tuple[Reader, Roles]:
+    header, named = table.header, options.columns
+
     def roles_of(*tables: str) -> Roles:
         return match_roles(header, tables, named)
 
@@ -100,8 +99,8 @@ def _recognise(header: list[str], named: Named, file_name: str) -> tuple[Reader,
         return counts.read_counts, roles
     place = roles_of("stations")
     located = has(place, "latitude") and has(place, "longitude")
-    if has(roles := roles_of("weather", "when"), *weather.MEASURES) and has_time(roles):
-        return weather.read_weather, roles
+    if measures := weather.recognise(table, options):
+        return weather.read_weather, measures
     if is_event:
         return calendars.read_events, event
     if has(place, "station", "name") and (located or has(place, "capacity") or len(place) == len(header) > 1):
