@@ -15,7 +15,7 @@ from dockcast.read import bundles, files
 from dockcast.read.bundles import bundle
 from dockcast.read.files import contents, files_under
 from dockcast.read.formats import open_table
-from dockcast.read.packing import zstd
+from dockcast.read.packing import drain, zstd
 
 COMPRESSORS = {"none": bytes, "gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd.compress}
 
@@ -180,3 +180,11 @@ def test_nested_records_are_flattened_however_they_are_wrapped(write, text):
     with open_table(contents(write("a.json", text))[0], len) as table:
         rows = [dict(zip(table.header, row, strict=True)) for row in table.whole().drop("line").rows()]
     assert rows == [{key: value for key, value in FLAT.items() if key.split(".")[0] + '"' in text}] * 2
+
+
+def test_a_week_of_gzipped_polls_of_a_quiet_system_is_within_the_limit(write):
+    poll = json.dumps(feed(history(stations=80, polls=1))).encode() + b"\n"
+    path = write("week.jsonl.gz", gzip.compress(poll * 1_440) * 7)
+    (file,) = contents(path)
+    with file.open() as stream:
+        assert drain(stream) > max(100 << 20, 100 * path.stat().st_size)

@@ -17,9 +17,9 @@ from dockcast.read.sniffing import feed_layout
 
 MAX_NESTING = 4
 MAX_MEMBERS = 1_000_000  # a year of polls a minute apart is 525,600
-# Four months of Oslo's snapshots pack 45 to 1 with zstd; frequent polls of a quiet system, some hundreds to 1.
-MAX_EXPANSION = 100
-ALWAYS_ALLOWED = 100 << 20
+# Four months of Oslo's snapshots pack 45 to 1 with zstd, and gzip cannot pass 1,032 to 1 on anything.
+MAX_EXPANSION = 500
+ALWAYS_ALLOWED = 1 << 30
 GLANCE_BYTES = 1 << 16
 SUSPICIOUS_RATIO = 100  # a file whose start packs this well is measured before any of it is parsed
 USUAL_RATIO = 20  # of one compressed snapshot, to estimate its size without unpacking it
@@ -53,7 +53,7 @@ class FileRef:
 
     def too_large(self) -> DockcastError:
         return DockcastError(
-            f"{self.path.name} unpacks to over {ALWAYS_ALLOWED >> 20:,} MB and over {MAX_EXPANSION:,} times its size, "
+            f"{self.path.name} unpacks to over {ALWAYS_ALLOWED >> 30} GB and over {MAX_EXPANSION:,} times its size, "
             "which is the limit. If it is genuine, unpack it and add its files."
         )
 
