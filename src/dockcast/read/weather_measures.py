@@ -59,9 +59,7 @@ class Measures:
         dew_point = cells.numbers(self.block[str(offered["dew_point"][0])]) if "dew_point" in offered else None
         # A row of totals must not sway the guess at a unit.
         dated = written.with_columns(time=self.times, dew_point=dew_point).drop_nulls("time")
-        evidence = UnitEvidence(
-            dated, self.layout, Climate.of_zone(getattr(self.options, "timezone", None)), self.guesses
-        )
+        evidence = UnitEvidence(dated, self.layout, Climate.of_zone(self.options.timezone), self.guesses)
         columns, checks = [], []
         for role in MEASURES:
             quantity, values = units.quantity_of(role), written[role]
