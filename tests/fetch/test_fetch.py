@@ -133,6 +133,15 @@ def test_a_socks_proxy_without_its_package_names_the_remedy(monkeypatch):
         web.Web()
 
 
+def test_a_system_without_months_is_polled(city, server):
+    counts = {"NbBikes": "4", "NbEmptyDocks": "7", "NbDocks": "12", "Installed": "true", "Locked": "false"}
+    properties = [{"key": key, "value": value, "modified": "2024-05-20T08:00:00Z"} for key, value in counts.items()]
+    place = {"id": "BikePoints_1", "commonName": "Elm", "lat": 51.5, "lon": -0.1, "additionalProperties": properties}
+    server.documents["/BikePoint"] = [place]
+    city.fetch("bikepoint", **server.options)
+    assert next(city.snapshot().status()).select("bikes", "docks").rows() == [(4, 7)] and len(server.requests) == 1
+
+
 @pytest.mark.parametrize("version", ["v2", "v3", "bare"])
 def test_live_status(city, server, version):
     city.fetch(gbfs=f"{server.url}/{version}.json", **server.options)

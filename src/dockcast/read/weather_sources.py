@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 import polars as pl
@@ -70,6 +71,10 @@ def open_weather_json(document: Any) -> RawTable | None:
             "list": [{"dt": _, "main": dict()}, *_] as hours
         }:  # OpenWeather, which leaves out rain where there is none
             return _of_records([{"rain": {"3h" if "pop" in hour else "1h": 0}} | hour for hour in hours])
+        case {"weather": [{"timestamp": _}, *_] as hours, "sources": _}:  # Bright Sky
+            return _of_records([{key: value for key, value in hour.items() if "source" not in key} for hour in hours])
+        case {"properties": {"periods": [{"temperatureUnit": _}, *_] as periods, "generatedAt": issued}}:
+            return _issued(_of_records([_us_weather_service_period(period) for period in periods]), issued)
         case {"properties": {"timeseries": [{"time": _}, *_] as hours, "meta": {"updated_at": issued}}}:  # MET Norway
             return _issued(_of_records(hours), issued)
     return None
@@ -128,6 +133,14 @@ def _open_meteo_json(reply: dict[str, Any]) -> RawTable:
     table = _stacked(*sections)
     table.preamble = [["utc_offset_seconds"], [str(reply["utc_offset_seconds"])]]
     return _issued(table, reply.get("issued") or reply.get("current", reply.get("current_weather", {})).get("time"))
+
+
+def _us_weather_service_period(period: dict[str, Any]) -> dict[str, Any]:
+    start, end = (datetime.fromisoformat(period[name]) for name in ("startTime", "endTime"))
+    if end - start > timedelta(hours=1):
+        raise DockcastError("it is the National Weather Service's forecast by half days. Give its hourly forecast.")
+    measures = {name: period.get(name) for name in ("windSpeed", "relativeHumidity", "shortForecast")}
+    return {"time": period["startTime"], f"temperature ({period['temperatureUnit']})": period["temperature"]} | measures
 
 
 def _issued(table: RawTable, issued: str | int | None) -> RawTable:
