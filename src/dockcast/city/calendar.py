@@ -27,10 +27,12 @@ class Calendar:
     Attributes:
         weekend: The weekly days off, from 1 for Monday to 7 for Sunday.
         holidays: The dates of holidays.
+        keeps_christmas: Whether Christmas Day is one of them.
     """
 
     weekend: tuple[int, ...] = USUAL_WEEKEND
     holidays: frozenset[date] = frozenset()
+    keeps_christmas: bool = False
 
     def is_holiday(self, day: pl.Expr) -> pl.Expr:
         """Whether dates are holidays."""
@@ -47,7 +49,7 @@ def _national_calendar(country: str, years: Iterable[int] = ()) -> "HolidayBase"
     code, _, region = country.upper().partition("-")
     region = region or ("ENG" if code in ("GB", "UK") else "")  # the days common to the whole UK omit two bank holidays
     try:
-        return holidays.country_holidays(code, subdiv=region or None, years=years)
+        return holidays.country_holidays(code, subdiv=region or None, years=years, language="en_US")
     except (NotImplementedError, TypeError) as error:
         raise DockcastError(
             f"Unknown country {country!r}. Give an ISO code such as US, PL or GB-ENG, or add a table of holidays."
@@ -109,9 +111,35 @@ def city_holidays(city: Snapshot, first_year: int, last_year: int) -> set[date]:
     return days | {day for day in official if day.year not in covered}
 
 
+def country_calendar(country: str, first_year: int, last_year: int) -> Calendar:
+    """A country's weekend, and its holidays in those years."""
+    weekend, holidays = country_weekend(country), frozenset(country_holidays(country, first_year, last_year))
+    return Calendar(weekend, holidays, keeps_christmas(holidays, weekend, country))
+
+
 def city_calendar(city: Snapshot, first_year: int, last_year: int) -> Calendar:
     """The city's weekend, and its holidays in those years and the one on either side, which touch their ends."""
-    return Calendar(city_weekend(city), frozenset(city_holidays(city, first_year - 1, last_year + 1)))
+    country, weekend = _known_country(city), city_weekend(city)
+    holidays = frozenset(city_holidays(city, first_year - 1, last_year + 1))
+    return Calendar(weekend, holidays, keeps_christmas(holidays, weekend, country))
+
+
+def keeps_christmas(holidays: Iterable[date], weekend: Sequence[int], country: str | None = None) -> bool:
+    """Whether the holidays include 25 December, or a day in lieu of it when it falls on the weekend.
+
+    The country tells Christmas from other holidays of that date, such as Taiwan's Constitution Day.
+
+    >>> keeps_christmas([date(2011, 12, 26)], USUAL_WEEKEND), keeps_christmas([date(2016, 12, 23)], USUAL_WEEKEND)
+    (True, False)
+    """
+    for day in holidays:
+        christmas = date(day.year, 12, 25)
+        in_lieu = christmas.isoweekday() in weekend and (day - christmas).days in (-1, 1, 2)
+        if day == christmas or in_lieu:
+            name = _national_calendar(country, [day.year]).get(christmas) if country else None
+            if name is None or "Christmas" in name:
+                return True
+    return False
 
 
 def city_events(city: Snapshot) -> pl.DataFrame:

@@ -1,11 +1,15 @@
 """The one door to LightGBM."""
 
 import sys
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from dockcast.core.parallel import cores
+
+if TYPE_CHECKING:
+    import lightgbm
 
 ROWS_WORTH_THREADS = 100_000  # on fewer, threads mostly wait for each other, and on a busy machine they wait long
 
@@ -29,8 +33,12 @@ def boost(features: np.ndarray, target: np.ndarray, rounds: int, settings: dict[
 
 def boosted(trees: str, features: np.ndarray) -> np.ndarray:
     """The trees' raw score, to be added to the `init_score` that they started from."""
+    return np.asarray(parse_trees(trees).predict(features, raw_score=True, num_threads=_threads(features)))
+
+
+@lru_cache(maxsize=16)
+def parse_trees(trees: str) -> "lightgbm.Booster":
+    """The trees that `boost` returned, ready to predict. It fails on text that this LightGBM cannot read."""
     import lightgbm
 
-    return np.asarray(
-        lightgbm.Booster(model_str=trees).predict(features, raw_score=True, num_threads=_threads(features))
-    )
+    return lightgbm.Booster(model_str=trees)

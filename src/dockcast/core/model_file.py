@@ -19,12 +19,13 @@ from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 import numpy as np
 import polars as pl
 
+from dockcast.core import model_file_1
 from dockcast.core.atomic import replacing
 from dockcast.core.errors import DockcastError
 from dockcast.core.estimators import SCIKIT_LEARN_PARTS, UntrustedError, dump_estimator, is_estimator, load_estimator
+from dockcast.core.model_file_1 import MAX_BYTES
 
 FORMAT_VERSION = 2
-MAX_BYTES = 4 << 30
 MANIFEST = "manifest.json"
 MEMBER = "$member"  # the key of a value that is kept in a file of its own
 LONG_TEXT = 2_000  # characters; longer texts, such as LightGBM's trees, would drown the manifest
@@ -86,6 +87,7 @@ def open_model_file(path: str | Path, subject: str) -> Iterator[ModelFile]:
     libraries = {}
     try:
         if manifest["format"] == 1:
+            libraries = model_file_1.libraries(members["payload"])
             yield ModelFile(1, manifest, members["payload"])
         else:
             libraries = dict(manifest["libraries"])

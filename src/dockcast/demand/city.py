@@ -3,12 +3,13 @@
 import numpy as np
 import polars as pl
 
-from dockcast.city.calendar import city_events, city_holidays, city_weekend, is_weekend
+from dockcast.city.calendar import city_calendar, city_events, city_holidays, city_weekend, is_weekend
 from dockcast.city.panel import build_panel
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.weather import hourly_weather, weather_table
 from dockcast.core.clock import HOUR, hour_grid
 from dockcast.core.progress import log
+from dockcast.demand.days_off import with_calendar
 from dockcast.demand.table import Hourly
 
 
@@ -33,7 +34,7 @@ def city_table(city: Snapshot, *, to_predict: bool = False) -> Hourly:
     hours = panel.hours
     if to_predict and weather.height and weather["time"][-1] >= hours[-1]:
         hours = hour_grid(panel.start, weather["time"].dt.epoch("us")[-1] + 24 * HOUR, city.timezone)
-    frame = conditions_at(city, hours, weather)
+    frame = with_calendar(conditions_at(city, hours, weather), city_calendar(city, hours[0].year, hours[-1].year))
     has_weather = frame["source"].is_not_null()
     if to_predict:
         usable = has_weather | (not has_weather.any())
@@ -44,9 +45,7 @@ def city_table(city: Snapshot, *, to_predict: bool = False) -> Hourly:
             usable &= has_weather
         else:
             log.warning("The city has no weather for its trips, so the models see the calendar alone.")
-    return Hourly(
-        frame.drop("source", "weekend").filter(usable), hours.filter(usable), str(city.folder.path), absolute=True
-    )
+    return Hourly(frame.drop("source").filter(usable), hours.filter(usable), str(city.folder.path), absolute=True)
 
 
 def _rider_counts(city: Snapshot, start: int, totals: np.ndarray) -> dict[str, np.ndarray]:

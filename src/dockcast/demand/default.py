@@ -1,87 +1,185 @@
 """dockcast's own model of hourly demand."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-from scipy.special import ndtri
 
+from dockcast.city.calendar import Calendar
+from dockcast.core.boosting import parse_trees
 from dockcast.core.errors import require_between
+from dockcast.core.notices import Notice
 from dockcast.core.splits import block_folds
+from dockcast.demand.additive import Additive, AdditiveSettings
 from dockcast.demand.base import DemandModel
-from dockcast.demand.features import all_features
-from dockcast.demand.learners import LevelAndTrees, Networks, break_factor
-from dockcast.demand.level import DAILY_DRIFT, days_since_1970
-from dockcast.demand.table import TARGETS
+from dockcast.demand.columns import TARGETS
+from dockcast.demand.days_off import holidays_in, shows_christmas
+from dockcast.demand.features import DAY, FeatureSettings, hourly_features, is_year_end
+from dockcast.demand.intervals import Intervals
+from dockcast.demand.learners import LevelAndTrees, TreeSettings
+from dockcast.demand.level import days_since_1970, likeliest_prior
+from dockcast.demand.networks import Networks, NetworkSettings
+from dockcast.demand.priors import HolidayPriors
 
-LEVELS = np.linspace(0.005, 0.995, 199)
-SIZE_BANDS = 6
+INTERVAL_FOLDS = 3
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class DefaultDemand(DemandModel):
-    """log(1 + count) = a drifting level + the mean of boosted trees and neural networks.
+    """log(1 + count) = a drifting level + a blend of boosted trees and neural networks.
 
-    Half the weight goes to the networks. The trees' half is shared between the total and, where the table has
-    them, casual and registered riders added up. Intervals come from errors on held-out fortnights.
+    Args:
+        seed: The seed of the trees and networks.
+        assume_breaks: Whether to apply the `priors`.
+        network_weight: The networks' share of the blend. The trees have the rest.
+        parts_weight: Within the trees' share, that of casual and registered riders modelled apart and added up.
+        rounds: The number of trees.
+        held_out_rounds: The number of trees in the fits whose errors give the intervals.
+        season_with_temperature: The prior standard deviation of the level's yearly cosine, on the log scale.
+        season_without_temperature: The same, where it must also stand in for the temperature. Both were chosen on
+            five cities' daily totals and the training parts of the benchmarks' tables.
+        adapt_level: Whether to choose the level's trend, drift and noise by their likelihood in the training data.
+        priors: What is assumed of Christmas.
+        features: How the features are defined.
+        additive: The settings of the additive model and its level.
+        trees: The trees' settings.
+        networks: The networks' settings.
+
+    Example:
+        >>> from datetime import datetime
+        >>> time = pl.datetime_range(datetime(2024, 5, 1), datetime(2024, 5, 21, 23), "1h", eager=True)
+        >>> hours = pl.DataFrame({"time": time, "count": 10 + 5 * time.dt.hour().cast(int)})
+        >>> model = DefaultDemand().fit(hours)
+        >>> model.predict(pl.DataFrame({"time": [datetime(2024, 5, 22, 8)]})).round(-1).tolist()
+        [50.0]
     """
 
     seed: int = 0
     assume_breaks: bool = True
+    network_weight: float = 0.5
+    parts_weight: float = 0.65
+    rounds: int = 600
+    held_out_rounds: int = 250
+    season_with_temperature: float = 0.15
+    season_without_temperature: float = 0.3
+    adapt_level: bool = True
+    priors: HolidayPriors = field(default=HolidayPriors())
+    features: FeatureSettings = field(default=FeatureSettings())
+    additive: AdditiveSettings = field(default=AdditiveSettings())
+    trees: TreeSettings = field(default=TreeSettings())
+    networks: NetworkSettings = field(default=NetworkSettings())
+
+    libraries: ClassVar[tuple[str, ...]] = ("lightgbm",)
+    fitted: ClassVar[dict[str, Any]] = DemandModel.fitted | {
+        "context_": pl.DataFrame,  # the training hours' holidays and weather, which later hours look back on
+        "keeps_christmas_": bool | None,  # None leaves it to the hours to predict
+        "total_": LevelAndTrees,
+        "parts_": list[LevelAndTrees],
+        "networks_": Networks,
+        "intervals_": Intervals,
+    }
+
+    def predict_quantiles(self, X: Any, quantiles: tuple[float, ...] = (0.1, 0.9)) -> np.ndarray:
+        """Predict quantiles of each hour's trips. They spread with the distance from the training days.
+
+        Args:
+            X: An hourly frame with the columns that the model was fitted on.
+            quantiles: Probabilities from 0.005 to 0.995.
+
+        Returns:
+            An array of row by quantile.
+        """
+        frame = self._checked(X)
+        centre = np.log1p(self._forecast(frame).clip(0))
+        variance = self.intervals_.level_variance(self.total_.additive, days_since_1970(frame))
+        return np.expm1(np.column_stack([self.intervals_.quantile(centre, variance, q) for q in quantiles])).clip(0)
+
+    def notices(self, X: Any) -> list[Notice]:
+        """What was left out of the fit, and which assumptions touch the hours of `X`."""
+        frame = self._checked(X)
+        assumed = self.priors.notices(frame["time"], self._calendar(frame)) if self.assume_breaks else []
+        return [*super().notices(X), *assumed]
 
     def _learn(self, frame: pl.DataFrame) -> None:
-        self.context_ = {
-            column.name: column.to_list() if column.dtype == pl.String else column.to_numpy()
-            for column in frame.drop(TARGETS, strict=False)
-        }
-        features, day = self._features(frame), days_since_1970(frame)
-        ordinary = {name: frame[name].to_numpy() / self._breaks(features) for name in TARGETS if name in frame.columns}
-        counts = ordinary["count"]
-        self.total_ = LevelAndTrees.fit(features, day, counts, self.seed)
-        self.networks_ = Networks.fit(self.total_.additive, features, day, counts, self.seed)
-        adds_up = len(ordinary) == len(TARGETS) and np.allclose(ordinary["casual"] + ordinary["registered"], counts)
-        self.parts_ = [LevelAndTrees.fit(features, day, ordinary[part], self.seed) for part in TARGETS[1:] if adds_up]
+        self._check_settings()
+        self.context_ = frame.select("time", *self.inputs_)
+        # Once the training days have taught the model its year's end, later tables must not change the assumption.
+        has_year_end = frame.select(is_year_end(DAY, self.features.year_end_starts).any()).item()
+        is_settled = has_year_end or "keeps_christmas" in frame.columns
+        self.keeps_christmas_ = shows_christmas(frame, self.weekend_) if is_settled else None
 
-        fold, held_out = block_folds(frame["time"], 3), np.zeros(len(day))
-        for number in np.unique(fold):
-            rest = LevelAndTrees.fit(
-                features.filter(fold != number), day[fold != number], counts[fold != number], self.seed, rounds=250
+        (features, assumed), day = self._features_and_priors(frame), days_since_1970(frame)
+        ordinary = {name: frame[name].to_numpy() / assumed for name in TARGETS if name in frame.columns}
+        counts, logs = ordinary["count"], np.log1p(ordinary["count"])
+        settings = self._adapted(features, day, logs)
+
+        def trees(rows: np.ndarray, values: np.ndarray, rounds: int) -> LevelAndTrees:
+            return LevelAndTrees.fit(
+                features.filter(rows),
+                day[rows],
+                values[rows],
+                self.seed,
+                rounds=rounds,
+                additive_settings=settings,
+                tree_settings=self.trees,
             )
-            held_out[fold == number] = rest.predict(features.filter(fold == number), day[fold == number])
-        self.band_centres_, self.errors_ = _errors_by_size(held_out, np.log1p(counts) - held_out)
+
+        every_row = np.ones(len(day), bool)
+        self.total_ = trees(every_row, counts, self.rounds)
+        adds_up = len(ordinary) == len(TARGETS) and np.allclose(ordinary["casual"] + ordinary["registered"], counts)
+        self.parts_ = [trees(every_row, ordinary[part], self.rounds) for part in TARGETS[1:] if adds_up]
+
+        level = self.total_.additive.level(day)
+        residual = logs - level - self.total_.additive.shape(features)
+        self.networks_ = Networks.fit(features, level, residual, self.seed, self.networks)
+
+        fold, held_out = block_folds(frame["time"], INTERVAL_FOLDS), np.zeros(len(day))
+        for tested in (fold == number for number in np.unique(fold)):
+            rest = trees(~tested, counts, self.held_out_rounds)
+            held_out[tested] = rest.predict(features.filter(tested), day[tested])
+        self.intervals_ = Intervals.fit(held_out, logs)
+
+    def _check_settings(self) -> None:
+        for name in ("network_weight", "parts_weight"):
+            require_between(getattr(self, name), 0, 1, name)
+        for name in ("rounds", "held_out_rounds"):
+            require_between(getattr(self, name), 1, float("inf"), name)
+        for name in ("priors", "features", "additive", "trees", "networks"):
+            if not isinstance(getattr(self, name), kind := type(getattr(DefaultDemand, name))):
+                raise TypeError(f"{name} must be a {kind.__name__}, which only Python can give")
+
+    def _adapted(self, features: pl.DataFrame, day: np.ndarray, logs: np.ndarray) -> AdditiveSettings:
+        """The additive model's settings, with a level that suits this system."""
+        season = self.season_with_temperature if "temperature" in self.inputs_ else self.season_without_temperature
+        settings = replace(self.additive, level=replace(self.additive.level, season=season))
+        if not self.adapt_level:
+            return settings
+        first = Additive.fit(features, day, logs, settings)
+        levels = first.observed_levels(features, day, logs)
+        return replace(settings, level=likeliest_prior(settings.level, first.days, levels))
 
     def _forecast(self, frame: pl.DataFrame) -> np.ndarray:
-        features, day = self._features(frame), days_since_1970(frame)
+        (features, assumed), day = self._features_and_priors(frame), days_since_1970(frame)
         trees = self.total_.predict(features, day)
         if self.parts_:
             added = sum(np.expm1(part.predict(features, day)).clip(0) for part in self.parts_)
-            trees = 0.35 * trees + 0.65 * np.log1p(added)
-        return np.expm1((trees + self.networks_.predict(features, day)) / 2) * self._breaks(features)
+            trees = (1 - self.parts_weight) * trees + self.parts_weight * np.log1p(added)
+        level = self.total_.additive.level(day)
+        networks = level + self.total_.additive.shape(features) + self.networks_.predict(features, level)
+        return np.expm1((1 - self.network_weight) * trees + self.network_weight * networks) * assumed
 
-    def predict_quantiles(self, X: Any, quantiles: tuple[float, ...] = (0.1, 0.9)) -> np.ndarray:
-        """Row by quantile. Intervals widen with the distance from the training days, as the level may have drifted."""
-        centre = np.log1p(self.predict(X))
-        drift = DAILY_DRIFT * np.maximum(self.total_.additive.days_from_data(days_since_1970(self._checked(X))) - 4, 0)
-        columns = []
-        for quantile in quantiles:
-            require_between(quantile, LEVELS[0], LEVELS[-1], "A quantile")
-            error = np.interp(
-                centre, self.band_centres_, [np.interp(quantile, LEVELS, errors) for errors in self.errors_]
-            )
-            columns.append(centre + np.sign(error) * np.sqrt(error**2 + ndtri(quantile) ** 2 * drift))
-        return np.expm1(np.column_stack(columns)).clip(0)
+    def _calendar(self, frame: pl.DataFrame) -> Calendar:
+        christmas = shows_christmas(frame, self.weekend_) if self.keeps_christmas_ is None else self.keeps_christmas_
+        return Calendar(self.weekend_, holidays_in(frame) | holidays_in(self.context_), christmas)
 
-    def _features(self, frame: pl.DataFrame) -> pl.DataFrame:
-        context = self._typed(pl.DataFrame(self.context_), [])
-        return all_features(frame, context, self.inputs_, self.categories_)
+    def _features_and_priors(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
+        calendar = self._calendar(frame)
+        features = hourly_features(
+            frame, calendar, self.inputs_, self.features, context=self.context_, categories=self.categories_
+        )
+        return features, self.priors.factor(frame["time"], calendar) if self.assume_breaks else np.ones(frame.height)
 
-    def _breaks(self, features: pl.DataFrame) -> np.ndarray:
-        return break_factor(features) if self.assume_breaks else np.ones(features.height)
-
-
-def _errors_by_size(predicted: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Quiet hours have wider errors on the log scale, so each band of sizes gets quantiles of its own."""
-    bands = np.array_split(np.argsort(predicted), SIZE_BANDS)
-    quantiles = np.array([np.quantile(errors[band], LEVELS) for band in bands])
-    return np.array([predicted[band].mean() for band in bands]), quantiles - quantiles[:, [len(LEVELS) // 2]]
+    def _check_learners(self) -> None:
+        for learner in (self.total_, *self.parts_):
+            parse_trees(learner.trees)

@@ -1,102 +1,115 @@
-"""An additive model of log demand, whose daily level drifts smoothly."""
+"""The daily level of log demand, as a Gaussian process."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import polars as pl
 import scipy.linalg
-import scipy.sparse as sparse
 
-from dockcast.demand.features import CALENDAR
+from dockcast.demand.features import DAYS_A_YEAR
 
-DAY_NOISE = 0.09**2
 DAILY_DRIFT = 0.012**2
-HOUR_NOISE = 0.3**2
-RIDGE = 1.0
-KNOTS = 4
+# The candidates of `likeliest_prior`: a steady, a usual and a fast-changing system, each with calm to erratic days.
+# They were chosen on five cities' daily totals and on the training parts of the benchmarks' tables.
+TRENDS_AND_DRIFTS = ((0.0, 0.006), (0.15, 0.012), (0.5, 0.024))
+DAY_NOISES = (0.09, 0.15, 0.25)
+MAX_DAYS_COMPARED = 730  # the cost is cubic, and the latest days say most about the next
 
 
 def days_since_1970(frame: pl.DataFrame) -> np.ndarray:
+    """The day of each row's `time`."""
     return frame["time"].dt.date().cast(pl.Int32).to_numpy()
 
 
-def _covariance(days: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """A random walk, slow growth, a yearly cycle and spells of a week or two. Days count from the first in training."""
-    a, b = days[:, None].astype(float), others[None, :].astype(float)
-    apart = np.abs(a - b)
-    walk = DAILY_DRIFT * (np.abs(a) + np.abs(b) - apart) / 2
-    growth = 0.25**2 * np.exp(-0.5 * (apart / 500) ** 2)
-    yearly = 0.10**2 * np.exp(-4 * np.sin(np.pi * apart / 365.25) ** 2)
-    return 4.0 + walk + growth + yearly + 0.04**2 * np.exp(-apart / 8)
+@dataclass(frozen=True)
+class LevelPrior:
+    """How the level may move, as a sum of independent parts. Sizes are standard deviations of log demand.
 
+    The defaults suit forecasts of a few days. For longer ones, `likeliest_prior` adapts them to the system.
 
-@dataclass
-class Additive:
-    """log(1 + count) = hour by kind of day + piecewise-linear weather + level(day) + the day's own luck.
-
-    The level is a Gaussian process, solved together with the other terms, so season and temperature share the credit.
+    Attributes:
+        mean: A constant, wide enough for any system.
+        drift: One day's step of a random walk.
+        growth: A smooth rise or fall.
+        growth_days: The length scale of `growth`.
+        trend: A straight line's change in a year.
+        trend_days: After the training days, the line's slope fades with this time constant.
+        season: A yearly cosine, which a part of a year is enough to learn. Its sign is free, for either hemisphere.
+        season_peak: The day of the year at which the cosine is at an extreme.
+        yearly: A cycle of any shape that repeats each year.
+        yearly_sharpness: The larger, the finer that cycle's detail.
+        spell: Good and bad spells.
+        spell_days: The time constant of spells.
+        day_noise: Each day's own luck, which is no part of the level.
     """
 
-    knots: dict[str, np.ndarray]
-    scales: dict[str, tuple[float, float]]
-    coefficients: np.ndarray
-    first_day: int
-    days: np.ndarray
-    day_weights: np.ndarray
+    mean: float = 2.0
+    drift: float = 0.012
+    growth: float = 0.25
+    growth_days: float = 500
+    trend: float = 0.0
+    trend_days: float = 730
+    season: float = 0.0
+    season_peak: int = 200
+    yearly: float = 0.10
+    yearly_sharpness: float = 4.0
+    spell: float = 0.04
+    spell_days: float = 8
+    day_noise: float = 0.09
 
-    @classmethod
-    def fit(cls, features: pl.DataFrame, day: np.ndarray, target: np.ndarray) -> "Additive":
-        smooth = [name for name in features.columns if name not in CALENDAR and features[name].count()]
-        values = {name: features[name].drop_nulls().to_numpy() for name in smooth}
-        knots = {name: np.unique(np.quantile(v, np.arange(KNOTS) / KNOTS)) for name, v in values.items()}
-        scales = {name: (float(v.mean()), float(v.std()) or 1.0) for name, v in values.items()}
-        days, which = np.unique(day - day.min(), return_inverse=True)
-        model = cls(knots, scales, np.zeros(0), int(day.min()), days, np.zeros(0))
-
-        # Quiet hours are mostly noise, and say little about a day's level.
-        usual = np.expm1(
-            pl.DataFrame({"y": target}).select(pl.mean("y").over(features["hour"], features["off"]))["y"].to_numpy()
+    def covariance(self, a: np.ndarray, b: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        """The covariance of the levels on days `a` and `b`, which broadcast. `seen` are the training days, in order."""
+        apart = np.abs(a - b)
+        lag = np.arange(apart.max(initial=0) + 1)
+        stationary = (
+            self.mean**2
+            + self.growth**2 * np.exp(-0.5 * (lag / self.growth_days) ** 2)
+            + self.yearly**2 * np.exp(-self.yearly_sharpness * np.sin(np.pi * lag / DAYS_A_YEAR) ** 2)
+            + self.spell**2 * np.exp(-lag / self.spell_days)
         )
-        weights = 1 / (HOUR_NOISE + 1 / (usual + 1))
-        terms = model._design(features)
-        by_day = sparse.csr_array((weights, (which, np.arange(len(day)))))
-        prior = scipy.linalg.inv(_covariance(days, days) + DAY_NOISE * np.eye(len(days)))
-        cross = by_day @ terms
-        normal = np.block(
-            [
-                [(terms.T * weights) @ terms + RIDGE / HOUR_NOISE * np.eye(terms.shape[1]), cross.T],
-                [cross, prior + np.diag(by_day.sum(axis=1))],
-            ]
-        )
-        solution = scipy.linalg.solve(
-            normal, np.concatenate([terms.T @ (weights * target), by_day @ target]), assume_a="pos"
-        )
-        model.coefficients, model.day_weights = solution[: terms.shape[1]], prior @ solution[terms.shape[1] :]
-        return model
+        walk = self.drift**2 * (np.abs(a - seen[0]) + np.abs(b - seen[0]) - apart) / 2
+        line = self.trend**2 * self._damped_years(a, seen) * self._damped_years(b, seen)
+        return stationary[apart] + walk + line + self.season**2 * self._cosine(a) * self._cosine(b)
 
-    def level(self, day: np.ndarray) -> np.ndarray:
-        days, which = np.unique(day - self.first_day, return_inverse=True)
-        return (_covariance(days, self.days) @ self.day_weights)[which]
+    def cholesky(self, seen: np.ndarray) -> np.ndarray:
+        """The lower Cholesky factor of the covariance of the training days' levels, with their own luck."""
+        covariance = self.covariance(seen[:, None], seen, seen) + self.day_noise**2 * np.eye(len(seen))
+        return scipy.linalg.cholesky(covariance, lower=True)
 
-    def shape(self, features: pl.DataFrame) -> np.ndarray:
-        return self._design(features) @ self.coefficients
+    def posterior_variance(self, days: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        """How uncertain the level on `days` remains, once the days `seen` are known."""
+        cross = self.covariance(seen[:, None], days, seen)
+        explained = scipy.linalg.solve_triangular(self.cholesky(seen), cross, lower=True)
+        return self.covariance(days, days, seen) - (explained**2).sum(axis=0)
 
-    def days_from_data(self, day: np.ndarray) -> np.ndarray:
-        days, which = np.unique(day - self.first_day, return_inverse=True)
-        return np.abs(days[:, None] - self.days).min(axis=1)[which]
+    def _damped_years(self, days: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        inside = days.clip(seen[0], seen[-1])
+        beyond = days - inside
+        damped = np.sign(beyond) * self.trend_days * -np.expm1(-np.abs(beyond) / self.trend_days)
+        return (inside - seen[0] + damped) / DAYS_A_YEAR
 
-    def _design(self, features: pl.DataFrame) -> np.ndarray:
-        hour = np.eye(24)[features["hour"].to_numpy().astype(int)]
-        column = {name: features[name].to_numpy()[:, None] for name in CALENDAR}
-        parts = [3 * hour, 3 * hour * column["off"], hour * column["off_before"], hour * column["off_after"]]
-        parts += [
-            np.eye(7)[features["weekday"].to_numpy().astype(int) - 1],
-            column["holiday"],
-            column["year_end"],
-            column["long_break"],
-        ]
-        parts += [0.3 * (hour - 1 / 24) * column[name] for name in ("summer", "spring")]
-        for name, knots in self.knots.items():
-            mean, spread = self.scales[name]
-            parts.append(0.15 * np.maximum(features[name].fill_null(mean).to_numpy()[:, None] - knots, 0) / spread)
-        return np.hstack(parts)
+    def _cosine(self, days: np.ndarray) -> np.ndarray:
+        return np.cos(2 * np.pi * (days - self.season_peak) / DAYS_A_YEAR)
+
+
+def likeliest_prior(prior: LevelPrior, days: np.ndarray, levels: np.ndarray) -> LevelPrior:
+    """The prior with the trend, drift and noise under which the levels are likeliest (empirical Bayes).
+
+    Args:
+        prior: The other settings.
+        days: Days since 1970, in order.
+        levels: Each day's log demand, without the effects of its calendar and weather.
+    """
+    days, levels = days[-MAX_DAYS_COMPARED:], levels[-MAX_DAYS_COMPARED:]
+
+    def log_likelihood(candidate: LevelPrior) -> float:
+        factor = candidate.cholesky(days)
+        whitened = scipy.linalg.solve_triangular(factor, levels, lower=True)
+        return float(-0.5 * whitened @ whitened - np.log(np.diag(factor)).sum())
+
+    candidates = (
+        replace(prior, trend=trend, drift=drift, day_noise=noise)
+        for (trend, drift), noise in product(TRENDS_AND_DRIFTS, DAY_NOISES)
+    )
+    return max(candidates, key=log_likelihood)

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sklearn.model_selection import GridSearchCV, PredefinedSplit
 
 from dockcast.core.scores import rmse
 from dockcast.core.splits import block_folds
-from dockcast.demand.base import with_holiday
+from dockcast.demand.days_off import with_holiday
 from dockcast.demand.paper import GradientBoosting, RandomForest
 
+FOLDS = 3
 MANY_TREES = 500
+BLEND_WEIGHTS = np.arange(11) / 10
 FOREST_GRID = {"n_estimators": [50, 100], "max_features": [2, 3, 5, 8]}
 BOOSTING_GRID = {"learning_rate": [0.1, 0.4], "max_depth": [3, 5], "min_samples_leaf": [5, 15]}
 
@@ -35,11 +36,21 @@ def elbow(errors: np.ndarray, tolerance: float = 0.01) -> int:
 
 
 def search_settings(frame: pl.DataFrame, seed: int = 0) -> Search:
-    """Grid searches for forest and boosting, the elbow, and the blend's weight, all within `frame`."""
+    """Grid searches for forest and boosting, the elbow, and the blend's weight, all within `frame`.
+
+    Args:
+        frame: Training hours, from `Hourly.for_training`.
+        seed: The seed of the trees.
+
+    Returns:
+        The chosen settings, and boosting's validation errors.
+    """
+    from sklearn.model_selection import GridSearchCV, PredefinedSplit
+
     frame = with_holiday(frame)
     boosting = GradientBoosting(boosting_trees=1, seed=seed).fit(frame)
     design, target = boosting.design(boosting._checked(frame)).to_numpy(), np.log1p(frame["count"].to_numpy())
-    fold = block_folds(frame["time"], 3)
+    fold = block_folds(frame["time"], FOLDS)
 
     def best(learner: Any, grid: dict[str, Any]) -> Any:
         found = GridSearchCV(
@@ -52,7 +63,7 @@ def search_settings(frame: pl.DataFrame, seed: int = 0) -> Search:
     stages, actual = list(trees.staged_predict(design[fold == 0])), target[fold == 0]
     errors = np.array([rmse(actual, stage) for stage in stages])
     boosted, averaged = stages[elbow(errors) - 1], forest.predict(design[fold == 0])
-    weight = min(np.arange(11) / 10, key=lambda share: rmse(actual, share * boosted + (1 - share) * averaged))
+    weight = min(BLEND_WEIGHTS, key=lambda share: rmse(actual, share * boosted + (1 - share) * averaged))
     settings = {
         "forest_trees": forest.n_estimators,
         "max_features": forest.max_features,

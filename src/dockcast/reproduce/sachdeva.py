@@ -9,10 +9,10 @@ import polars as pl
 from dockcast.core.errors import DockcastError
 from dockcast.core.progress import log
 from dockcast.core.splits import held_out
-from dockcast.demand.base import with_holiday
-from dockcast.demand.paper import GradientBoosting, RandomForest, paper_features
+from dockcast.demand.days_off import with_holiday
+from dockcast.demand.paper import GradientBoosting, RandomForest
+from dockcast.demand.reading import hourly_table
 from dockcast.demand.search import Search, elbow, search_settings
-from dockcast.demand.table import hourly_table
 from dockcast.demand.tasks import BASELINE, score_models
 from dockcast.fetch.web import Downloads
 from dockcast.reproduce.figures import Reproduction, figure
@@ -36,7 +36,17 @@ def demand(
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Reproduction:
-    """`path` is UCI's `hour.csv`, its zip or a folder that holds it. With none, it is downloaded."""
+    """Score the paper's models beside its published figures, and draw its figures.
+
+    Args:
+        path: UCI's `hour.csv`, its zip or a folder that holds it. With none, it is downloaded.
+        folder: Where to write the figures.
+        seed: The seed of the models.
+        executor: Where to fit the models.
+
+    Returns:
+        The table of scores, and the folder.
+    """
     frame = with_holiday(hourly_table(_located(path)).for_training())
     test, split = held_out(frame["time"], "kaggle"), "Kaggle's test hours, day 20 onwards of each month"
     if not test.any():
@@ -81,7 +91,7 @@ def _located(path: str | Path | None) -> Path:
 
 def _draw(training: pl.DataFrame, search: Search, folder: Path, seed: int) -> None:
     forest, boosting = RandomForest(seed=seed).fit(training), GradientBoosting(seed=seed).fit(training)
-    features = paper_features(training, forest.categories_)
+    features = forest.candidates(training)
     with (
         figure(folder / "correlations.png", "Correlations of the candidate features", size=(7, 6)) as axes,
         np.errstate(invalid="ignore"),

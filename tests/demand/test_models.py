@@ -1,11 +1,6 @@
-import io
-import zipfile
-from datetime import date, datetime
-
 import numpy as np
 import polars as pl
 import pytest
-import skops.io
 from sklearn.base import clone
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.metrics import root_mean_squared_log_error
@@ -13,41 +8,8 @@ from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 
 from dockcast import DockcastError, demand
-from dockcast.core.model_file import write_model
 from dockcast.demand import search
-from dockcast.demand.features import calendar_features
-from dockcast.demand.learners import break_factor
 from dockcast.demand.models import MODELS, make_model
-
-
-@pytest.fixture(scope="module")
-def hours():
-    """Ten weeks with a known rate: a daily shape, weekends, temperature, rain and growth."""
-    random = np.random.default_rng(0)
-    time = pl.datetime_range(datetime(2023, 4, 3), datetime(2023, 6, 11, 23), "1h", eager=True)
-    hour, weekend, n = time.dt.hour().to_numpy().astype(float), time.dt.weekday().to_numpy() > 5, len(time)
-    temperature, wet = 15 + np.repeat(random.normal(0, 4, n // 24), 24), np.repeat(random.random(n // 4) < 0.15, 4)
-    shape = 10 + 150 * np.exp(-(((hour - np.where(weekend, 14, 8)) / 3) ** 2))
-    rate = shape * np.exp(0.04 * (temperature - 15) - 0.7 * wet + 0.6 * np.arange(n) / n)
-    casual, registered = random.poisson(rate * 0.3), random.poisson(rate * 0.7)
-    columns = {
-        "temp": temperature,
-        "feels": temperature * 1.1,
-        "weather": np.where(wet, "Rain", "Clear"),
-        "casual": casual,
-        "registered": registered,
-    }
-    return pl.DataFrame({"datetime": time, **columns, "count": casual + registered, "rate": rate})
-
-
-@pytest.fixture(scope="module")
-def table(hours):
-    return hours.drop("rate")
-
-
-@pytest.fixture(scope="module")
-def default(table):
-    return demand.fit(table[: 24 * 56])
 
 
 def test_the_default_recovers_the_true_rate_and_beats_the_blend(default, hours, table):
@@ -159,8 +121,8 @@ def test_gaps_in_the_weather_do_not_stop_the_default(default, table, tmp_path):
         (lambda t: t.with_columns(t["count"].clone().scatter(4, None)), r"missing or unreadable, on line 5 "),
         (lambda t: pl.concat([t, t[30]]), r"repeated hours, on line 1681 "),
         (lambda t: t[:100], "Too little history"),
-        (lambda t: t.drop("count"), "--column count="),
-        (lambda t: t.drop("datetime"), "--column time="),
+        (lambda t: t.drop("count"), "`columns=` count="),
+        (lambda t: t.drop("datetime"), "`columns=` time="),
     ],
 )
 def test_bad_tables_are_named(table, change, message):
@@ -177,32 +139,3 @@ def test_compare_on_a_city_shows_the_baseline(town):
     scores = demand.compare(town, ["discriminating-linear-combination"])
     assert scores["model"].to_list() == ["discriminating-linear-combination", "hour-of-week"]
     assert scores["rmsle"][0] < scores["rmsle"][1]
-
-
-def test_a_model_file_cannot_name_other_code(tmp_path):
-    write_model(tmp_path / "m", "demand", {}, skops.io.dumps({"run": print}))
-    with pytest.raises(DockcastError, match="not opened"):
-        demand.load_model(tmp_path / "m")
-
-
-def test_damaged_and_newer_model_files(default, write):
-    demand.save_model(default, path := write("m", ""))
-    newer = io.BytesIO()
-    with zipfile.ZipFile(newer, "w") as archive:
-        archive.writestr("manifest.json", '{"format": 99, "subject": "demand"}')
-    whole = path.read_bytes()
-    for data, message in (
-        (whole[:500], "damaged"),
-        (whole[:900] + b"xx" + whole[902:], "damaged"),
-        (newer.getvalue(), "Upgrade"),
-    ):
-        with pytest.raises(DockcastError, match=message):
-            demand.load_model(write("bad", data))
-
-
-def test_a_drop_is_assumed_on_a_late_long_weekend_but_not_a_summer_one():
-    days = pl.datetime_range(datetime(2024, 1, 1), datetime(2024, 12, 31), "1d", eager=True).to_frame("time")
-    thursdays = pl.Series([date(2024, 7, 4), date(2024, 11, 28)])
-    frame = days.with_columns(holiday=pl.col("time").dt.date().is_in(thursdays.implode()))
-    lowered = days.filter(break_factor(calendar_features(frame, thursdays)) < 1)["time"].dt.strftime("%m-%d")
-    assert lowered.to_list() == ["11-28", "11-29", "11-30", "12-01", *(f"12-{day}" for day in range(24, 32))]
