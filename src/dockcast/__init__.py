@@ -1,15 +1,8 @@
-"""Demand forecasts, day classification and rebalancing plans from a bike-share operator's raw files."""
+"""Forecasts, service levels and rebalancing for a bike-share system, from its operator's files and feeds.
 
-from typing import TYPE_CHECKING
+`City` is the way in. The names in `__init__.pyi` are imported on first use, so no command pays for another's libraries.
+"""
 
-from dockcast.core.lazy import lazy_names
+import lazy_loader
 
-if TYPE_CHECKING:
-    from dockcast.api import City as City
-    from dockcast.core.errors import DockcastError as DockcastError
-
-__all__, __getattr__ = lazy_names(
-    __name__,
-    {"api": ["City"], "core.errors": ["DockcastError"], "core.tables": ["write_table"], "core.parallel": ["cluster"]}
-    | {package: [] for package in ("days", "demand", "graph", "plan", "reproduce", "simulate")},
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -28,13 +28,15 @@ from dockcast.cli import (
 )
 from dockcast.cli.common import FLAGS
 from dockcast.cli.guard import guarded
+from dockcast.cli.help import GroupedCommands
 from dockcast.core.errors import DockcastError
 from dockcast.core.options import with_flags
 
 GRACE_SECONDS = 1.5
 
 app = typer.Typer(
-    help="Demand forecasts, day classification and rebalancing plans from a bike-share operator's raw files.",
+    cls=GroupedCommands,
+    help="Forecasts, service levels and rebalancing for a bike-share system, from its operator's files and feeds.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -1,0 +1,13 @@
+from . import days as days
+from . import demand as demand
+from . import forecast as forecast
+from . import graph as graph
+from . import plan as plan
+from . import reproduce as reproduce
+from . import service as service
+from . import simulate as simulate
+from .api import City as City
+from .core.errors import DockcastError as DockcastError
+from .core.notices import Notice as Notice
+from .core.parallel import cluster as cluster
+from .core.tables import write_table as write_table
