@@ -1,4 +1,8 @@
-"""Telling missing data and closed stations from quiet hours."""
+"""Telling missing data, closed seasons and closed stations from quiet hours.
+
+Each test asks how many trips were expected where few or none were recorded. The thresholds are set so that neither
+chance nor the worst weather would explain the shortfall.
+"""
 
 from collections import deque
 from statistics import median
@@ -7,12 +11,27 @@ import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
+# Gaps in the files
 WORST_DAY = 0.025  # the share of usual demand below which even a blizzard is no explanation
 SURPRISE = 5.0  # how many trips a stretch must be short of that share
-STRAY_SHARE = 0.06  # late returns alone stay below this share of a day
-CLOSED_DAYS = 7  # the least for a closed season
-OPEN_DAYS = 14  # whose median is the level beside it
-STRAY_TRIPS = 12  # a day, that staff and tests may make in a closed system; or half a percent of a large one's level
+EMPTY_DAYS_TRIPS, EMPTY_DAYS = 25, 6  # whole days without a trip are a gap past this many expected trips, or days
+STRAY_SHARE = 0.06  # late returns alone stay below this share of a day,
+LARGE_DAY = 1_000  # which can be told only where this many trips were expected,
+DAYTIME, DAYTIME_SHARE = (6, 18), 0.4  # and then less than this share of them is in the daytime
+MOSTLY = 0.9
+LAST_HOURS_TRIPS = 12  # expected after the last trip, for the data to have stopped
+LEVEL_DAYS = 21  # whose median is the usual level
+LEAST_LEVEL = 0.1  # of the level that the average trip saw
+
+# Closed seasons
+CLOSED_DAYS = 7  # at least
+OPEN_DAYS = 14  # whose median is the level beside the season
+STRAY_TRIPS, STRAY_TRIPS_SHARE = 12, 0.005  # a day, by staff and tests: this many, or this share of a large level
+CLOSED_DAY_SHARE, CLOSED_SEASON_SHARE = 0.2, 0.12  # of the level, that each day and the season's median stay under
+
+# Closed stations: a silence of at least so many days, in which over so many trips were expected
+CLOSURES = ((2, 100), (7, 25), (60, -1))
+SHARE_DAYS = 28  # before a silence, that give the station's share of the system
 
 
 def runs(flags: np.ndarray) -> np.ndarray:
@@ -31,7 +50,19 @@ def day_numbers(hours: pl.Series) -> np.ndarray:
 
 
 def observed_hours(totals: np.ndarray, hours: pl.Series) -> np.ndarray:
-    """False where the system's hourly departures are too few for the files to be complete. NaN is missing."""
+    """Which hours show a system's demand.
+
+    Args:
+        totals: The system's departures by hour. NaN is missing.
+        hours: Those hours, on the city's clock.
+
+    Returns:
+        By hour, false where there are too few for the files to be complete, or for the system to have been open.
+
+    >>> from dockcast.core.clock import DAY, hour_grid
+    >>> observed_hours(np.repeat([40.0, 0.0, 40.0], 24), hour_grid(0, 3 * DAY, "UTC"))[::24].tolist()
+    [True, False, True]
+    """
     if not np.nansum(totals):
         return np.zeros(len(totals), bool)
     day, clock_hour = day_numbers(hours), hours.dt.hour().to_numpy()
@@ -45,51 +76,51 @@ def observed_hours(totals: np.ndarray, hours: pl.Series) -> np.ndarray:
     for start, stop in _best_stretches(unexplained):
         missing[start:stop] = True
     # Whole days need less evidence, since that is how files go missing.
-    due = np.bincount(day, np.where(np.isnan(totals), 0, expected))
+    expected_daily = np.bincount(day, np.where(np.isnan(totals), 0, expected))
     for start, stop in runs(daily == 0):
-        missing[(day >= start) & (day < stop)] |= due[start:stop].sum() > 25 or stop - start > 6
-    missing |= ((daily < STRAY_SHARE * due) & (due > 1_000))[day] & _is_cut_short(counts, day, clock_hour, daily)[day]
+        is_gap = expected_daily[start:stop].sum() > EMPTY_DAYS_TRIPS or stop - start > EMPTY_DAYS
+        missing[(day >= start) & (day < stop)] |= is_gap
+    # Days whose few trips are nearly all at night are what is left of the files on either side.
+    daytime = np.bincount(day, counts * ((clock_hour >= DAYTIME[0]) & (clock_hour < DAYTIME[1])))
+    is_few = (daily < STRAY_SHARE * expected_daily) & (expected_daily > LARGE_DAY)
+    missing |= (is_few & (daytime < DAYTIME_SHARE * daily))[day]
     # A stray row at the edge of a gap does not make its hour complete.
-    mostly_missing = np.bincount(day, expected * missing) > 0.9 * np.bincount(day, expected)
-    missing |= (mostly_missing & (daily < WORST_DAY * due))[day]
+    mostly_missing = np.bincount(day, expected * missing) > MOSTLY * np.bincount(day, expected)
+    missing |= (mostly_missing & (daily < WORST_DAY * expected_daily))[day]
     missing |= _closed_season(daily, np.bincount(day, ~np.isnan(totals)) > 0)[day]
     # A small system's data may also stop in the middle of a day.
     last = np.flatnonzero(counts)[-1] + 1
-    missing[last:] |= expected[last:].sum() > 12
+    missing[last:] |= expected[last:].sum() > LAST_HOURS_TRIPS
     return ~missing
 
 
 def _closed_season(daily: np.ndarray, has_data: np.ndarray) -> np.ndarray:
     """Days in a week or more of stray trips, beside days with many times more. A slow winter comes by degrees."""
     closed = np.zeros(len(daily), bool)
-    if not (daily[has_data] <= max(STRAY_TRIPS, 0.005 * daily.max())).any():
+    if not (daily[has_data] <= max(STRAY_TRIPS, STRAY_TRIPS_SHARE * daily.max())).any():
         return closed
     for days in (np.flatnonzero(has_data), np.flatnonzero(has_data)[::-1]):  # backwards for a record that starts closed
         counts, levels = daily[days], np.zeros(len(days))
         is_stray, level, recent = np.zeros(len(days), bool), 0.0, deque[float](maxlen=OPEN_DAYS)
         for index, count in enumerate(counts.tolist()):
             levels[index] = level
-            if count < min(0.2 * level, max(STRAY_TRIPS, 0.005 * level)):
+            if count < min(CLOSED_DAY_SHARE * level, max(STRAY_TRIPS, STRAY_TRIPS_SHARE * level)):
                 is_stray[index] = True
             elif count:
                 recent.append(count)
                 level = median(recent)
         for start, stop in runs(is_stray):
-            if stop - start >= CLOSED_DAYS and np.median(counts[start:stop]) <= 0.12 * levels[start]:
+            if stop - start >= CLOSED_DAYS and np.median(counts[start:stop]) <= CLOSED_SEASON_SHARE * levels[start]:
                 closed[days[start:stop]] = True
     return closed
 
 
-def _is_cut_short(counts: np.ndarray, day: np.ndarray, clock_hour: np.ndarray, daily: np.ndarray) -> np.ndarray:
-    """Days whose few trips are nearly all at night: what is left of the files on either side."""
-    return np.bincount(day, counts * ((clock_hour >= 6) & (clock_hour < 18))) < 0.4 * daily
-
-
 def _usual_level(daily: np.ndarray) -> np.ndarray:
     active = np.flatnonzero(daily)
-    nearby = np.median(sliding_window_view(np.pad(daily[active], 10, mode="symmetric"), 21), axis=1)
+    padded = np.pad(daily[active], LEVEL_DAYS // 2, mode="symmetric")
+    nearby = np.median(sliding_window_view(padded, LEVEL_DAYS), axis=1)
     # Months of stray rows must not pass for a level of their own.
-    floor = 0.1 * float(np.average(daily, weights=daily))
+    floor = LEAST_LEVEL * float(np.average(daily, weights=daily))
     return np.maximum(np.interp(np.arange(len(daily)), active, nearby), floor)
 
 
@@ -110,7 +141,18 @@ def _best_stretches(scores: np.ndarray) -> list[tuple[int, int]]:
 
 
 def in_service(activity: np.ndarray, observed_days: np.ndarray) -> np.ndarray:
-    """Days by stations: false before a station's first trip, and in silences too long for its usual share."""
+    """Which stations were open.
+
+    Args:
+        activity: Days by stations, departures and arrivals together.
+        observed_days: By day, whether the files are complete.
+
+    Returns:
+        Days by stations: false before a station's first trip, and in silences too long for its usual share.
+
+    >>> in_service(np.array([[200, 0], [200, 200], [200, 0], [200, 0], [200, 0]]), np.ones(5, bool))[:, 1].tolist()
+    [False, True, False, False, False]
+    """
     system = activity.sum(axis=1) * observed_days
     system_so_far = np.concatenate([[0], np.cumsum(system)])
     days_so_far = np.concatenate([[0], np.cumsum(observed_days)])
@@ -118,11 +160,11 @@ def in_service(activity: np.ndarray, observed_days: np.ndarray) -> np.ndarray:
     for station in np.flatnonzero(is_open[-1] if len(is_open) else []):
         used = activity[:, station]
         for start, stop in runs((used == 0) & is_open[:, station]):
-            if (days := days_so_far[stop] - days_so_far[start]) < 2:
+            if (days := days_so_far[stop] - days_so_far[start]) < CLOSURES[0][0]:
                 continue
-            recent = slice(max(start - 28, 0), start)
+            recent = slice(max(start - SHARE_DAYS, 0), start)
             share = used[recent].sum() / max(system[recent].sum(), 1)
-            due = share * (system_so_far[stop] - system_so_far[start])
-            if due > 100 or (days >= 7 and due > 25) or days >= 60:
+            expected = share * (system_so_far[stop] - system_so_far[start])
+            if any(days >= least_days and expected > trips for least_days, trips in CLOSURES):
                 is_open[start:stop, station] = False
     return is_open

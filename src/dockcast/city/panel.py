@@ -19,6 +19,7 @@ from dockcast.core.errors import DockcastError
 
 __all__ = ["DIRECTIONS", "Panel", "build_panel", "data_period", "recorded_panel"]
 
+HALF_A_DAY = 12
 HOURS_AT_ONCE = 2_000
 ROWS_AT_ONCE = 1_000_000
 
@@ -131,7 +132,7 @@ class Panel:
     def in_service(self) -> np.ndarray:
         """Days by stations."""
         # An estimate is never quite zero, so less than half a trip in a day counts as none.
-        return in_service(self.daily * (self.daily >= 0.5), np.bincount(self.day, self.observed) >= 12)
+        return in_service(self.daily * (self.daily >= 0.5), np.bincount(self.day, self.observed) >= HALF_A_DAY)
 
     @property
     def end(self) -> int:

@@ -17,6 +17,11 @@ from dockcast.simulate.weather import simulated_weather, spread_over_hours
 
 TIMEZONE, COUNTRY = "Europe/London", "GB-ENG"
 FORECAST_DAYS = 14
+GOLDEN_ANGLE = 2.39996
+TRIP_REACH = 1_000  # metres over which the flow between two stations falls by a factor of e
+PARK_REACH = 350  # metres, likewise, for a park's pull
+DAILY_NOISE = 0.04  # the spread of the logarithm of a day's demand, beyond its weather
+DETOUR, SPEED = 300, 3.2  # metres, and metres a second
 STREETS = [
     "Alder",
     "Birch",
@@ -37,7 +42,11 @@ ENDINGS = ["Street", "Road", "Square", "Lane", "Bridge", "Gardens", "Wharf"]
 
 @dataclass(frozen=True)
 class Purpose:
-    """A reason to ride. Demand is multiplied by `exp(-rain * wet + warmth * (°C - 12) + sun * clear)`."""
+    """A reason to ride. Demand is multiplied by `exp(-rain * wet + warmth * (°C - 12) + sun * clear)`.
+
+    Its trips go from one kind of place to another, in a bell of `spread` hours around `peak_hour`. `on_weekdays` and
+    `on_days_off` weigh it against the other purposes, and `casual` is the share of its riders who are not members.
+    """
 
     origin: str
     destination: str
@@ -64,6 +73,19 @@ class World:
     """A simulated city. Given real `places`, `daily_weather` or `daily_totals`, it follows those.
 
     Hours run on for two weeks past the last simulated day, as the weather forecast does.
+
+    Attributes:
+        stations: How many, unless `places` gives them.
+        days: How many days have trips.
+        trips_per_day: The mean number wanted.
+        first_day: The first of those days.
+        seed: The seed of all that is random.
+        places: `station`, `name`, `latitude`, `longitude` and `capacity`.
+        daily_weather: `date`, the mean, least and greatest temperature, `precipitation` and `cloud_cover`.
+        daily_totals: The trips expected on each day.
+
+    >>> World(stations=5, days=7).departure_rates().shape
+    (504, 5)
     """
 
     stations: int = 60
@@ -77,9 +99,9 @@ class World:
 
     def __post_init__(self) -> None:
         self.stations = self.stations if self.places is None else self.places.height
-        require_between(self.stations, 2, 10_000, "--stations")
-        require_between(self.days, 1, 20_000, "--days")
-        require_between(self.trips_per_day, 1, 2_000_000, "--trips-per-day")
+        require_between(self.stations, 2, 10_000, "`stations=`")
+        require_between(self.days, 1, 20_000, "`days=`")
+        require_between(self.trips_per_day, 1, 2_000_000, "`trips_per_day=`")
 
     def random(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *stream])
@@ -106,7 +128,7 @@ class World:
         random, number = self.random(1), np.arange(self.stations)
         # A jittered sunflower: dense in the centre, and no two stations on one spot.
         radius = 130 * (number + 0.5) ** 0.62 + random.uniform(-25, 25, self.stations)
-        angle = number * 2.39996 + random.uniform(-50, 50, self.stations) / radius
+        angle = number * GOLDEN_ANGLE + random.uniform(-50, 50, self.stations) / radius
         names = [f"{street} {ending}" for ending in ENDINGS for street in STREETS]
         names = list(random.permutation(names))
         docks_needed = 12 + 0.35 * self.trips_per_day / self.stations
@@ -137,14 +159,14 @@ class World:
         weights = {
             "home": 0.2 + np.minimum(outwards, 1.2) ** 2,
             "work": 0.08 + np.exp(-2 * outwards**2),
-            "leisure": 0.15 + np.exp(-self.metres[parks] / 350).sum(axis=0),
+            "leisure": 0.15 + np.exp(-self.metres[parks] / PARK_REACH).sum(axis=0),
             "anywhere": np.ones(self.stations),
         }
         weights = {
             name: (weight * random.lognormal(0, 0.5, self.stations)).astype(np.float32)
             for name, weight in weights.items()
         }
-        nearness = np.exp(-self.metres / 1_000)
+        nearness = np.exp(-self.metres / TRIP_REACH)
         flows = np.stack([np.outer(weights[p.origin], weights[p.destination]) * nearness for p in PURPOSES])
         return flows / flows.sum(axis=(1, 2), keepdims=True)
 
@@ -163,7 +185,7 @@ class World:
                 np.where(day_off, p.on_days_off, p.on_weekdays) * (shape / shape.sum())[self.hours.dt.hour().to_numpy()]
             )
             rates.append(usual * np.exp(-p.rain * wet + p.warmth * degrees + p.sun * clear))
-        hourly = np.stack(rates, axis=1) * self.random(3).lognormal(0, 0.04, day[-1] + 1)[day, None]
+        hourly = np.stack(rates, axis=1) * self.random(3).lognormal(0, DAILY_NOISE, day[-1] + 1)[day, None]
         daily = np.bincount(day, hourly.sum(axis=1))
         scale = np.full(len(daily), self.trips_per_day / daily[: self.days].mean())
         if self.daily_totals is not None:
@@ -189,8 +211,8 @@ class World:
                 )
                 start = hour + random.integers(0, HOUR // SECOND, len(hour)) * SECOND
                 riding = (
-                    (self.metres[origin, destination] + 300)
-                    / 3.2
+                    (self.metres[origin, destination] + DETOUR)
+                    / SPEED
                     * random.lognormal(purpose.casual * 0.7, 0.3, len(hour))
                 )
                 end = start + 2 * MINUTE + riding.astype(np.int64) * SECOND
