@@ -27,6 +27,5 @@ def simulated_status(world, operations, minutes):
 
 
 def add_feed(city, status):
-    status = status.with_columns(zoned(status["time"], "UTC")).rename({"docks": "num_docks_available"})
-    city.add(status, timezone="Europe/London")
+    city.add(status.with_columns(zoned(status["time"], "UTC")), timezone="Europe/London")
     return city

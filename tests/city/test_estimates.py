@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from feeds import add_feed, simulated_status
+from feeds import add_feed, polls, simulated_status
 
 from dockcast import City
 from dockcast.city.estimates import read_riders
@@ -130,3 +130,54 @@ def test_one_late_snapshot_does_not_lengthen_a_city(city, operations, status):
 def test_polls_from_a_wrong_year_do_not_lengthen_a_city(city, status):
     stray = status.filter(pl.col("time") < START + 2 * HOUR).with_columns(pl.col("time") - 4_000 * DAY)
     assert data_period(add_feed(city, pl.concat([stray, status])).snapshot()) == (START, WORLD.end)
+
+
+def departures_seen(city, status):
+    """With one station that only loses bikes, next to nothing is added for pairs that cancel."""
+    return round(float(build_panel(add_feed(city, status).snapshot()).counts[0, 9, 0]))
+
+
+def test_a_bike_that_breaks_in_its_dock_is_no_trip(city):
+    status = polls(8, 10, a="8 8 8 8 8 8 7 7 6 6 5 5")
+    broken = [0] * 8 + [1, 1, 1, 0]  # the second bike breaks, and is then collected
+    assert departures_seen(city, status.with_columns(num_bikes_disabled=pl.Series(broken))) == 2
+
+
+def test_a_van_is_no_trip(city):
+    assert departures_seen(city, polls(8, 10, a="9 9 9 9 9 9 8 8 0 0 0 0")) == 1
+
+
+def test_closing_a_station_is_no_trip(city):
+    assert departures_seen(city, polls(8, 10, a="6 6 6 6 6 6 x x 2 2 2 2")) == 0
+
+
+@pytest.mark.parametrize("minutes", [5, 20])
+def test_a_log_of_changes_gives_what_its_polls_gave(tmp_path, operations, minutes):
+    status = simulated_status(WORLD, operations, minutes)
+    changes = status.filter((pl.col("bikes").diff().over("station") != 0).fill_null(True))
+    polled, logged = (
+        np.nansum(build_panel(add_feed(City(tmp_path / name), rows).snapshot()).counts)
+        for name, rows in (("polls", status), ("changes", changes))
+    )
+    assert logged == pytest.approx(polled, rel=0.02)
+
+
+def test_trips_at_and_after_an_origin_do_not_decide_what_stands_in_before_it(tmp_path, operations, status):
+    origin = START + 10 * DAY + 5 * HOUR
+    panels = [
+        build_panel(city.snapshot()).before(origin)
+        for last in (origin, WORLD.end)
+        if (city := add_feed(City(tmp_path / str(last)), status)).add(trips_table(operations, last))
+    ]
+    np.testing.assert_array_equal(panels[0].counts, panels[1].counts)
+
+
+def test_bostons_march_is_within_three_percent_of_its_trips(city, real):
+    city.add(real / "boston" / "status" / "station_status_2021-03.csv.bz2", timezone="America/New_York")
+    estimated = city.table("counts").filter(pl.col("time").dt.day() < 31)
+    trips = pl.read_csv(real / "boston" / "trips" / "trips-2021-03.csv.gz", infer_schema=False).drop_nulls(
+        "start_station_id"
+    )
+    trips = trips.filter(pl.col("start_date").is_between(pl.lit("2021-03-01"), pl.lit("2021-03-31")))
+    departures = estimated.filter(pl.col("station").is_in(trips["start_station_id"].implode()))["departures"].sum()
+    assert departures == pytest.approx(trips.height, rel=0.03)

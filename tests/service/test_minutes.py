@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from feeds import add_feed, polls, simulated_status
+from feeds import MONDAY, add_feed, polls, simulated_status
 from helpers import dockcast
 
 from dockcast import City
@@ -71,6 +71,14 @@ def test_one_missed_poll_is_bridged(city):
 
 def test_hourly_polls_join_up(city):
     assert add_feed(city, polls(8, 60, a="5 0 0 5")).service().table.select(MINUTES[:2]).row(0) == (240, 120)
+
+
+def test_a_quiet_station_in_a_log_of_changes_is_known(city, write):
+    rows = [("a", 0, 0), ("a", 601, 3), *(("b", 7 * step + 1, 3 + step % 2) for step in range(100))]
+    lines = [f"{station},{(MONDAY + 8 * HOUR) // 10**6 + 60 * minute},{n},{9 - n}\n" for station, minute, n in rows]
+    header = "station_id,last_reported,num_bikes_available,num_docks_available\n"
+    city.add(write("log.csv", header + "".join(lines)), timezone="Europe/London")
+    assert city.service().table.select(MINUTES[:2]).row(0) == (694, 601)
 
 
 def test_a_day_of_23_hours_has_1380_minutes(city):

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dockcast.city.period import recorded_period
+from dockcast.city.polling import history_period
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.clock import DAY, HOUR
 
@@ -32,8 +34,8 @@ class HourlyStatus:
 def hourly_status(city: Snapshot, period: tuple[int, int]) -> HourlyStatus | None:
     """For a period from the start of an hour. None if it has no history of status. No hour depends on later rows."""
     start, end = period
-    heard = city.status_period()
-    if heard is None or heard[0] == heard[1] or heard[0] >= end or heard[1] < start - DAY:
+    heard = history_period(city, recorded_period(city))
+    if heard is None or heard[0] >= end or heard[1] < start - DAY:
         return None
     from dockcast.city.estimates import read_riders
     from dockcast.city.timeline import EMPTY, FULL, NOT_RENTING, NOT_RETURNING, read_timeline

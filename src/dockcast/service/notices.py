@@ -33,6 +33,7 @@ def troubles_of(timeline: Timeline, spells: pl.DataFrame) -> pl.DataFrame:
     faults = timeline.faults.filter(pl.col("fault").is_in([FROZEN, CLOCK_JUMP])).rename({"fault": "code"})
     silences = between(pl.concat([spells.select("start", "end"), faults.select("start", "end")]), timeline.period)
     unpolled = pl.DataFrame({"start": silences[0], "end": silences[1]}).with_columns(code=pl.lit("unpolled"))
+    unpolled = unpolled.filter(pl.col("end") - pl.col("start") > ROUND * MINUTE)
 
     follows = pl.when(pl.col("station") == pl.col("station").shift(-1)).then(pl.col("start").shift(-1))
     states = timeline.transitions.with_columns(end=follows.fill_null(end))

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 class EstimateSettings:
     """Chosen on three simulated cities and on Boston from November 2020 to March 2021, polled every 5 to 60 minutes.
 
-    Each was varied in turn, for totals near the recorded ones and the least error by station and hour. Halving or
-    doubling any one moves the total by under 2% at 20-minute polls.
+    Each was varied in turn, for totals near the recorded ones and the least error by station and hour.
 
     Attributes:
         companion_chance: The chance that a rider has one more companion, who takes or leaves a bike at the same time.
