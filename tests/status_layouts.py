@@ -605,6 +605,10 @@ WITHOUT_STATE = {
             [{"time": r.local("%H:%M"), "station": r.id, "bikes": r.bikes, "docks": r.docks} for r in rows]
         )
     },
+    "the day in the folder's name": snapshots(
+        lambda r: r.local("%Y-%m-%d/%H%M.csv"),
+        lambda p: as_csv([{"station": r.id, "bikes": r.bikes, "docks": r.docks} for r in p]),
+    ),
     "spells": columns(
         "station_id,bikes,free_docks,valid_from,valid_to",
         lambda r: [r.id, r.bikes, r.docks, r.utc(), r.utc(time=r.time + 600)],

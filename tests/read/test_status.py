@@ -66,7 +66,7 @@ def test_ebikes_are_found_among_types_of_vehicle(read, types):
 def test_negative_bikes_are_rejected_and_negative_docks_mean_full(read):
     result = read("station_id,name,time,bikes,free_docks\n1,Elm,2024-03-19 08:00,-2,9\n2,Oak,2024-03-19 08:00,5,-1\n")
     assert result.reading.rows.select("bikes", "docks").rows() == [(5, 0)]
-    assert result.rejects.rows() == [(2, "a negative number of bikes: -2")]
+    assert result.rejects.rows() == [(2, "a negative number of bikes: '-2'")]
     (notice,) = result.reading.notices
     assert notice.code == "negative-counts" and "Elm, Oak" in notice.message
 
@@ -108,6 +108,11 @@ def test_a_snapshot_is_dated_by_its_latest_report_and_not_by_a_wild_clock(read):
     rows = read(as_csv([{"id": n, "bikes": 1, "last_reported": time} for n, time in enumerate(times)])).reading.rows
     assert seconds(rows["time"]) == [FIRST_POLL] * 22
     assert seconds(rows["reported"]) == [*times[:-1], None]
+
+
+def test_a_quiet_snapshot_takes_the_later_time_in_its_name(read):
+    text = as_csv([{"id": n, "bikes": 1, "last_reported": FIRST_POLL - 3_600 - n} for n in range(3)])
+    assert seconds(read(text, f"{FIRST_POLL}.csv").reading.rows["time"]) == [FIRST_POLL] * 3
 
 
 def test_days_since_1970_do_not_pass_for_a_date_in_1951(read):

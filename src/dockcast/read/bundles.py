@@ -27,12 +27,11 @@ class Bundle(FileRef):
 
     @property
     def name(self) -> str:
-        first, last = self.name_of(self.parts[0]), self.name_of(self.parts[-1])
+        first, last = (
+            "/".join((*part.path.relative_to(self.path).parts, *part.members))
+            for part in (self.parts[0], self.parts[-1])
+        )
         return f"{self.path.name}/{first} to {last} ({len(self.parts):,} files)"
-
-    def name_of(self, part: FileRef) -> str:
-        """A part's name within the archive or folder."""
-        return "/".join((*part.path.relative_to(self.path).parts, *part.members))
 
 
 def bundle(files: Sequence[FileRef]) -> list[FileRef]:
@@ -41,7 +40,7 @@ def bundle(files: Sequence[FileRef]) -> list[FileRef]:
     runs: dict[tuple[str, Path], list[FileRef]] = defaultdict(list)
     for file in files:
         if file.layout and file.size <= LARGEST_SNAPSHOT:
-            runs[file.layout, _home(file)].append(file)
+            runs[file.layout, file.home].append(file)
         else:
             alone.append(file)
     for run in runs.values():
@@ -53,12 +52,6 @@ def bundle(files: Sequence[FileRef]) -> list[FileRef]:
         spells = [list(same) for _, same in groupby(run, _content)] if run[0].layout == STATION_LIST else [run]
         alone += [_bundle_of(piece) if piece[1:] else piece[0] for spell in spells for piece in _in_pieces(spell)]
     return alone
-
-
-def _home(file: FileRef) -> Path:
-    """The nearest folder or archive that is not named by a date or a number, as those within a history are."""
-    places = (file.path, *file.path.parents) if file.members else file.path.parents
-    return next(place for place in places if not any(map(str.isdecimal, place.name)))
 
 
 def _content(file: FileRef) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeGuard
 
 from dockcast.core.clock import SECOND, micros
 from dockcast.read.records import MAX_DEPTH, Record
@@ -35,7 +35,7 @@ def station_lists(node: Any, around: Record | None = None, depth: int = 0) -> It
         records = [item for item in node if type(item) is dict]
         if records and _is_status(records[0]):
             yield _listing(records, around)
-        elif node and any(station_lists(node[0], around, depth + 1)):
+        elif any(any(station_lists(item, around, depth + 1)) for item in node[:5]):  # the first may be an error
             for item in node:
                 yield from station_lists(item, around, depth + 1)
     elif isinstance(node, dict) and node:
@@ -55,7 +55,7 @@ def station_lists(node: Any, around: Record | None = None, depth: int = 0) -> It
                 yield from station_lists(part, around | label, depth + 1)
 
 
-def _is_records(node: Any) -> bool:
+def _is_records(node: Any) -> TypeGuard[list[Record]]:
     return type(node) is list and set(map(type, node)) == {dict}
 
 
@@ -66,9 +66,7 @@ def _is_status(record: Record) -> bool:
     if "additionalProperties" in record and "commonName" in record:
         return True
     inner = [part for part in record.values() if type(part) is dict]
-    if len(inner) == len(record) or any(
-        len(part) > 2 and all(type(v) is dict for v in part.values()) for part in inner
-    ):
+    if len(inner) == len(record):  # not a record, but records by their keys
         inner = []
     return "totalStands" in record or any(
         _names_bikes(key) and not isinstance(value, dict | list)

@@ -48,6 +48,17 @@ class FileRef:
         return "/".join((self.path.name, *self.members))
 
     @property
+    def home(self) -> Path:
+        """The nearest folder or archive around it that is not named by a date or a number, as a history's are."""
+        places = (self.path, *self.path.parents) if self.members else self.path.parents
+        return next((place for place in places if not any(map(str.isdecimal, place.name))), self.path.parent)
+
+    @property
+    def dated_name(self) -> str:
+        """Its name below its `home`, such as `2024-03-05/0800.csv`."""
+        return "/".join((*self.path.parts[len(self.home.parts) :], *self.members))
+
+    @property
     def size_limit(self) -> int:
         return max(ALWAYS_ALLOWED, MAX_EXPANSION * self.path.stat().st_size)
 

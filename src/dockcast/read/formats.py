@@ -84,7 +84,7 @@ def _open_bundle(bundle: Bundle, score: HeaderScore, encoding: str | None) -> Ra
     faults: list[tuple[int, str]] = []
     stamps: list[int] = []
     for number, part in enumerate(bundle.parts, start=1):
-        name = bundle.name_of(part)
+        name = part.dated_name
         try:
             stamp = _add_feed(columns, part, name, number) if encoding is None else None
             if stamp is None:

@@ -12,12 +12,11 @@ from dockcast.read.columns import Roles
 from dockcast.read.documents import SNAPSHOT, snapshot_names
 from dockcast.read.places import NOWHERE, PlaceBook, as_places
 from dockcast.read.raw import RawTable, Reading, ReadOptions, SkippedFileError, quoting, without_blank_rows
+from dockcast.read.status.dating import Dating
 from dockcast.read.status.headers import COUNTS, ranks
 from dockcast.read.status.logs import kind_of_log
 from dockcast.read.status.states import service_flags
 from dockcast.read.status.stations import described, station_facts
-from dockcast.read.status.times import TimeParser, logged_in_utc, snapshot_times, spelt_time, time_in_name
-from dockcast.read.times import Times
 from dockcast.read.when import column
 
 Sink = Callable[[pl.DataFrame, str], None]  # takes a block of rows, and their clock
@@ -59,16 +58,13 @@ def read_status(
 
 class _Reader:
     def __init__(self, table: RawTable, roles: Roles, options: ReadOptions, file_name: str) -> None:
-        self.table, self.roles, self.options, self.file_name = table, roles, options, file_name
+        self.table, self.roles, self.file_name = table, roles, file_name
         self.reading = Reading("status", STATUS.to_frame())
         self.book = PlaceBook()
         self.facts: list[pl.DataFrame] = []
-        self.parsers = {
-            role: TimeParser(options.date_order, table.header[roles[role]] if role in roles else "")
-            for role in ("time", "reported")
-        }
-        self.has_poll_time = bool(roles.keys() & {"time", "date", "day"})
-        self.blocks_read = self.overfull_rows = self.negative_rows = 0
+        self.dating = Dating(table.header, roles, options)
+        self.is_undated = False
+        self.overfull_rows = self.negative_rows = 0
         self.negative_places: set[int] = set()
         self.unknown_states: set[str] = set()
 
@@ -76,104 +72,39 @@ class _Reader:
         roles = self.roles
         snapshots = snapshot_names(self.table.header, block, self.file_name)
         place = self.book.encode(column(block, roles, "station"), column(block, roles, "name"))
-        rows = pl.DataFrame({"line": block["line"], "place": place})
-        rows = rows.with_columns(
-            *self._times(block, place, snapshots), *service_flags(block, roles, self.unknown_states)
+        dated = self.dating.date(block, place, snapshots)
+        self.reading.clock, self.is_undated = self.dating.clock or "local", dated.spelt is None
+        rows = _counts(block, roles).with_columns(
+            *service_flags(block, roles, self.unknown_states),
+            *station_facts(block, roles),
+            place=place,
+            time=dated.time,
+            spelt_time=dated.spelt,
+            reported=dated.reported,
+            snapshot=snapshots,
         )
-        checks = [(pl.col("place") == NOWHERE, pl.lit("no station"))]
-        if "spelt_time" in rows.columns:
-            checks.append((pl.col("time").is_null(), quoting("unreadable time", "spelt_time")))
-        for role in (*COUNTS, "other_bikes"):
-            spelt = column(block, roles, role)
-            values = cells.numbers(spelt, whole=True) if role in roles else spelt.cast(pl.Float64)
-            rows = rows.with_columns(values.alias(role))
-            if role in ("bikes", "docks") and role in roles:
-                bad = cells.unreadable(spelt, values) | (values != values.floor())
-                rows = rows.with_columns(spelt.alias(f"spelt_{role}"), bad.alias(f"bad_{role}"))
-                checks.append((pl.col(f"bad_{role}"), quoting(f"{role} is not a count", f"spelt_{role}")))
-        if "bikes" not in roles:
-            rows = rows.with_columns(bikes=pl.col("other_bikes") + pl.col("ebikes").fill_null(0))
         self._note_negatives(rows)
-        checks += [
-            (pl.col("bikes").is_null(), pl.lit("no number of bikes")),
-            (
-                pl.col("bikes") < 0,
-                pl.format("a negative number of bikes: {}", pl.col("bikes").cast(pl.Int32, strict=False)),
-            ),
-            (pl.col("bikes") > MAX_BIKES, quoting("bikes is not a count", "bikes")),
-        ]
-        rows = rows.with_columns(*station_facts(block, roles), snapshot=snapshots)
-        if SNAPSHOT in self.table.header:
-            checks = [(fails, pl.format("{}: {}", pl.col("snapshot"), why)) for fails, why in checks]
         self.book.observe(rows.select("place", "time"))
-        rows = self._with_counts(self.table.set_aside(rows, *checks))
+        rows = self._within_bounds(self.table.set_aside(rows, *self._checks()))
         if rows.height:
             self.facts.append(described(rows))
             if "log" not in self.reading.guesses:
-                by_own_time = not self.has_poll_time and "reported" in roles
-                self.reading.guesses["log"] = kind_of_log(rows, by_own_time=by_own_time)
-        self.blocks_read += 1
+                self.reading.guesses["log"] = kind_of_log(rows, by_own_time=self.dating.by_own_time)
         return rows.select(STATUS.names()).cast(STATUS)
 
-    def _times(self, block: pl.DataFrame, place: pl.Series, snapshots: pl.Series) -> list[pl.Series]:
-        """`time` and `reported`; and `spelt_time`, unless the table is undated."""
-        nulls = pl.repeat(None, block.height, dtype=pl.Int64, eager=True)
-        own = Times(nulls)
-        if "reported" in self.roles:
-            spelt = column(block, self.roles, "reported")
-            own = self.parsers["reported"].parse(spelt)
-        reported = (own.values if own.absolute else nulls).alias("reported")
-        if self.has_poll_time:
-            spelt = spelt_time(block, self.roles)
-            times = self.parsers["time"].parse(spelt)
-            if not times.absolute and own.absolute and not self.options.clock:
-                times.absolute = self._is_logged_in_utc(times.values, reported)
-        elif "reported" in self.roles:
-            is_whole = SNAPSHOT in self.table.header or not self.blocks_read
-            values = snapshot_times(own.values, snapshots, place) if is_whole else own.values
-            times = Times(values, own.absolute)
-        else:
-            spelt = snapshots
-            if (named := self._times_in_names(spelt, place)) is None:
-                return [nulls.alias("time"), reported]
-            times = named
-        if times.values.count():
-            self._settle_clock(times.absolute)
-        return [times.values.alias("time"), reported, spelt.alias("spelt_time")]
-
-    def _is_logged_in_utc(self, wall: pl.Series, reported: pl.Series) -> bool:
-        if self.facts and "clock" not in self.reading.guesses:
-            return False
-        if is_utc := logged_in_utc(wall, reported):
-            self.reading.guesses["clock"] = "UTC, as the stations' own times show"
-        return is_utc
-
-    def _times_in_names(self, snapshots: pl.Series, place: pl.Series) -> Times | None:
-        """None for a single table of stock that nothing dates."""
-        found = {name: time for name in snapshots.unique() if (time := time_in_name(name))}
-        repeats = pl.DataFrame({"snapshot": snapshots, "place": place}).filter(place != NOWHERE).is_duplicated()
-        is_history = repeats.sum() > len(repeats) / 2
-        if is_history or (not found and snapshots.n_unique() > 1):
-            raise DockcastError(
-                "it holds a history of station status, and nothing says when each row was true. Name its time with "
-                "`columns=` time=HEADER, or put each snapshot's time in its file's name, like status_2024-05-31T1745."
-            )
-        if not found:
-            message = "Nothing in this status says when it was true, so it is taken to be as of when it was saved."
-            self.reading.notices.append(Notice("undated-status", message))
-            return None
-        self.reading.guesses["time"] = "from the file's name"
-        values = snapshots.replace_strict({name: time for name, (time, _) in found.items()}, default=None)
-        return Times(values.cast(pl.Int64), all(absolute for _, absolute in found.values()))
-
-    def _settle_clock(self, absolute: bool) -> None:
-        clock = "utc" if absolute else self.options.clock or "local"
-        if self.facts and clock != self.reading.clock:
-            raise DockcastError(
-                "some of its times are in UTC and others are not. Write them all one way, or say which clock they "
-                "are on, as in `clock=Europe/London`."
-            )
-        self.reading.clock = clock
+    def _checks(self) -> list[tuple[pl.Expr, pl.Expr]]:
+        """What rejects a row, and the reason to give."""
+        checks = [
+            (pl.col("place") == NOWHERE, pl.lit("no station")),
+            (pl.col("time").is_null() & (not self.is_undated), quoting("unreadable time", "spelt_time")),
+            (pl.col("bad_bikes") | (pl.col("bikes") > MAX_BIKES), quoting("bikes is not a count", "spelt_bikes")),
+            (pl.col("bad_docks"), quoting("docks is not a count", "spelt_docks")),
+            (pl.col("bikes").is_null(), pl.lit("no number of bikes")),
+            (pl.col("bikes") < 0, quoting("a negative number of bikes", "spelt_bikes")),
+        ]
+        if SNAPSHOT in self.table.header:
+            return [(fails, pl.format("{}: {}", pl.col("snapshot"), why)) for fails, why in checks]
+        return checks
 
     def _note_negatives(self, rows: pl.DataFrame) -> None:
         overfull, negative = rows["docks"].is_between(-MAX_OVERFLOW, -1), rows["bikes"] < 0
@@ -181,7 +112,7 @@ class _Reader:
         self.negative_rows += int(negative.sum())
         self.negative_places.update(rows["place"].filter(overfull | negative).unique())
 
-    def _with_counts(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _within_bounds(self, rows: pl.DataFrame) -> pl.DataFrame:
         def known(role: str, low: int, high: int) -> pl.Expr:
             return pl.when(pl.col(role).is_between(low, high)).then(pl.col(role).clip(0)).alias(role)
 
@@ -214,14 +145,16 @@ class _Reader:
             reading.guesses["stations"] = "listed"
         if reading.clock == "utc" and not self.table.stamp:
             self.table.stamp = int(facts["time"].max() or 0)  # type: ignore[arg-type]
-        if order := self.parsers["time" if self.has_poll_time else "reported"].shown_order:
-            reading.guesses["date order"] = order
+        reading.guesses |= self.dating.guesses
         reading.unused = _unused(self.table.header, self.roles)
         reading.notices += self._notices()
         return reading
 
     def _notices(self) -> list[Notice]:
         notices = []
+        if self.is_undated:
+            message = "Nothing in this status says when it was true, so it is taken to be as of when it was saved."
+            notices.append(Notice("undated-status", message))
         if self.negative_places:
             named = self.book.table().filter(pl.col("place").is_in(self.negative_places))
             places = named.select(pl.coalesce("name", "id")).to_series()
@@ -240,6 +173,20 @@ class _Reader:
             message = "It has no free docks, so no station shows as full. Name them with `columns=` docks=HEADER."
             notices.append(Notice("no-docks", message))
         return notices
+
+
+def _counts(block: pl.DataFrame, roles: Roles) -> pl.DataFrame:
+    """Each row's `line` and counts. Bikes and docks also come as `spelt_`, with whether that is `bad_`."""
+    columns = {"line": block["line"]}
+    for role in (*COUNTS, "other_bikes"):
+        spelt = column(block, roles, role)
+        values = columns[role] = cells.numbers(spelt, whole=True) if role in roles else spelt.cast(pl.Float64)
+        if role in ("bikes", "docks"):
+            columns[f"spelt_{role}"] = spelt
+            columns[f"bad_{role}"] = cells.unreadable(spelt, values) | (values != values.floor())
+    if "bikes" not in roles:
+        columns["bikes"] = columns["other_bikes"] + columns["ebikes"].fill_null(0)
+    return pl.DataFrame(columns)
 
 
 def _unused(header: list[str], roles: Roles) -> list[str]:

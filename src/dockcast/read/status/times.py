@@ -1,4 +1,4 @@
-"""When each row of status was true, from its cells or else from its file's name."""
+"""Times as status logs spell them, in cells and in files' names."""
 
 import re
 from dataclasses import dataclass
@@ -135,24 +135,3 @@ def _parse_numbers(spelt: pl.Series) -> Times:
         return Times(text.str.pad_end(14, "0").str.to_datetime("%Y%m%d%H%M%S", strict=False).dt.epoch("us"))
     is_epoch = text.str.contains(r"^\d{9}").fill_null(False)
     return parse_times(text.set(~is_epoch, None) if is_epoch.any() else text)
-
-
-def snapshot_times(reported: pl.Series, snapshot: pl.Series, station: pl.Series) -> pl.Series:
-    """Times for rows that have only their stations' own: in a snapshot, all were true when the last one reported."""
-    rows = pl.DataFrame({"reported": reported, "snapshot": snapshot, "station": station})
-    time = pl.col("reported")
-    newest = time.filter(time <= time.quantile(0.9, "higher") + DAY).max()  # one station's clock may be wild
-    is_snapshot = pl.col("station").n_unique() >= pl.len() * NEARLY_ALL
-    return rows.select(pl.when(is_snapshot.over("snapshot")).then(newest.over("snapshot")).otherwise(time)).to_series()
-
-
-def logged_in_utc(wall: pl.Series, reported: pl.Series) -> bool:
-    """Whether times without a zone are UTC, as a server's often are, judging by the stations' own times in UTC.
-
-    In each hour, some station has only just reported. Whole hours of lag now and then show a local clock that is UTC
-    only in winter.
-    """
-    rows = pl.DataFrame({"hour": wall // HOUR, "lag": wall - reported}).drop_nulls()
-    lags = rows.group_by("hour").agg(pl.col("lag").quantile(0.02, "higher"))["lag"]
-    none, one, two = (((lags - hours * HOUR).abs() < 10 * MINUTE).sum() for hours in range(3))
-    return none * 2 > len(lags) and one <= 2 * two + 3
