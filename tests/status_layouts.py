@@ -609,6 +609,17 @@ WITHOUT_STATE = {
         lambda r: r.local("%Y-%m-%d/%H%M.csv"),
         lambda p: as_csv([{"station": r.id, "bikes": r.bikes, "docks": r.docks} for r in p]),
     ),
+    "a shell's date": columns(
+        "Station,When,Bikes,Empty", lambda r: [r.id, r.local("%a %b %e %H:%M:%S CET %Y"), r.bikes, r.docks]
+    ),
+    "beside the weather": columns(
+        "station,time,bikes,spaces,temp,precip", lambda r: [r.id, r.local(), r.bikes, r.docks, 12.5, 0]
+    ),
+    "lisbon": columns("desigcomercial,numbicicletas,numdocas,entity_ts", lambda r: [r.id, r.bikes, r.size, r.utc()]),
+    "portuguese": columns(
+        "data,hora,estacao,bicicletas_disponiveis,vagas_livres",
+        lambda r: [r.local("%d/%m/%Y"), r.local("%H:%M"), r.id, r.bikes, r.docks],
+    ),
     "spells": columns(
         "station_id,bikes,free_docks,valid_from,valid_to",
         lambda r: [r.id, r.bikes, r.docks, r.utc(), r.utc(time=r.time + 600)],

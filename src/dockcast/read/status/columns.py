@@ -88,7 +88,7 @@ def _is_one_stations_log(sample: Sample) -> bool:
 def _is_of_another_kind(header: list[str]) -> bool:
     """Whether headers speak of trips or weather, and not plainly of bikes and free docks too."""
     suggested = {role for name in header for role in ranks(name)}
-    is_plain = "bikes" in suggested and ("docks" in suggested or any("avail" in squash(name) for name in header))
+    is_plain = "bikes" in suggested and bool(suggested & {"docks", "some_docks"} or "avail" in squash("".join(header)))
     return not is_plain and any(_OTHER_KINDS.search(squash(name)) for name in header)
 
 

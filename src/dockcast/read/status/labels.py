@@ -77,18 +77,19 @@ def _recurring_labels(sample: Sample) -> list[int]:
         if is_measure or not 1 < distinct <= len(column) / 2 or _recurs(pl.DataFrame([column, moment]).hash_rows()):
             continue
         others = {other: values for other, values in counts.items() if other != position}
-        if _holds_stock(column, others, is_polled=is_polled):
+        is_always_there = len(column) >= NEARLY_ALL * distinct * moment.n_unique()
+        if _holds_stock(column, others, is_polled=is_polled, is_always_there=is_always_there):
             found[position] = distinct
     return [position for position, distinct in found.items() if distinct >= NEARLY_ALL * max(found.values())]
 
 
-def _holds_stock(label: pl.Series, counts: dict[int, pl.Series], *, is_polled: bool) -> bool:
+def _holds_stock(label: pl.Series, counts: dict[int, pl.Series], *, is_polled: bool, is_always_there: bool) -> bool:
     """Whether the other columns behave, within a label, as a station's counts would."""
     if not counts:
         return False
     steps, own = changes(counts, label), as_counts(label)
     pairs = [pair for pair in combinations(counts, 2) if mirrored(steps, *pair)]
-    if own is not None and len(counts) > 1:  # the label may itself be a count, or the total of two
+    if own is not None and len(counts) > 1 and (pairs or not is_always_there):  # it may be a count, or a total
         pairs = [(one, other) for one, other in pairs if share(counts[one] + counts[other] == own) < 0.5]
         if not pairs:
             return False

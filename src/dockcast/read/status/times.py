@@ -18,6 +18,7 @@ EARLIEST = 10_957 * DAY  # 2000. Feeds write 0 or 86400 for "never", and R's day
 YEAR_2033 = 2_000_000_000 * SECOND  # from here on, ten digits may be a date and an hour
 NEARLY_ALL = 0.98
 _WHOLE_TIME = r"^\s*(1\d{9}(\d{3}){0,3}([.,]\d+)?|1([., ]\d{3}){3,4}|20\d{10}(\d\d)?|.*\d{2}.*[ T]\d{1,2}:\d\d.*)$"
+_UNIX_DATE = r"^[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:]{8})( [A-Z]{3,4})? (\d{4})$"  # as a shell's `date` writes it
 _EPOCH_IN_NAME = re.compile(r"(?<![0-9A-Za-z])(1[2-9]\d{8})(\d{3})?(?![0-9A-Za-z])")
 _TIME_IN_NAME = re.compile(
     r"(?<!\d)(20\d\d)\D?([01]\d)\D?([0-3]\d)(?:[^/\d]{0,3}|/[^/\d]*)([0-2]\d)"
@@ -106,12 +107,13 @@ class TimeParser:
             return Times(instants, absolute=True)
         is_text = not spelt.dtype.is_temporal()
         distinct = spelt.unique(maintain_order=True).drop_nulls() if is_text else spelt
+        written = distinct.str.replace(_UNIX_DATE, "$2 $1 $5 $3$4") if distinct.dtype == pl.String else distinct
         if is_text and len(distinct) and cells.identifier(distinct.head(20)).str.contains(r"^\d+(\.\d+)?$").all():
             times = _parse_numbers(distinct)
         elif self.shown_order:
-            times = parse_times(distinct, self.shown_order)
+            times = parse_times(written, self.shown_order)
         else:
-            (times,), self.shown_order = parse_file_times([distinct], self.order, series=True)
+            (times,), self.shown_order = parse_file_times([written], self.order, series=True)
         values = times.values.set((times.values < EARLIEST).fill_null(False), None)
         if is_text:
             values = spelt.replace_strict(distinct, values, default=None, return_dtype=pl.Int64)
