@@ -128,6 +128,18 @@ def test_a_frozen_feed_is_named_and_unobserved(city, week):
     assert report.table["minutes_unobserved"].to_numpy() == pytest.approx(240, abs=10)
 
 
+def test_a_feed_that_froze_long_ago_is_still_frozen(city, status):
+    stuck = status.filter(time=NOON).drop("time").join(status.select("time").unique(), how="cross")
+    since = pl.col("time").is_between(NOON, START + 27 * DAY)
+    add_feed(city, pl.concat([status.filter(~since), stuck.filter(since)], how="diagonal"))
+    assert service_now(city.snapshot(), START + 26 * DAY + HOUR).today["minutes_observed"].sum() == 0
+
+
+def test_losing_the_times_of_report_is_no_freeze(city, week):
+    add_feed(city, week.filter(pl.col("time") < NOON).with_columns(last_reported=pl.col("time") // 10**6))
+    assert codes(add_feed(city, week.filter(pl.col("time") >= NOON)).service("2024-01-08", 1)) == {}
+
+
 def test_a_clock_set_back_is_named_and_moves_no_vans(city, week):
     week = week.with_columns(pl.col("time") - (pl.col("time") > NOON + 6 * HOUR) * (HOUR + 2 * MINUTE))
     report = add_feed(city, week).service("2024-01-08", 1, by="hour")

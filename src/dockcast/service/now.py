@@ -45,7 +45,7 @@ class ServiceNow:
 
 
 def service_now(city: Snapshot, instant: int | None = None, rule: Rule | str | Path | None = None) -> ServiceNow:
-    """Today's service. It reads four days of status at most, however long the city's history.
+    """Today's service. It reads three earlier days of status, however long the city's history.
 
     Args:
         city: The city.

@@ -30,8 +30,17 @@ def feed_faults(scan: Scan) -> pl.DataFrame:
     return faults.with_columns(pl.col("start", "end", "noticed") * MINUTE + scan.start)
 
 
+def may_have_frozen_earlier(scan: Scan, instant: int) -> bool:
+    """Whether open stations stood still for the day before `instant`, and the scan has too few days to say why."""
+    before = scan.pulse[: (instant - scan.start) // MINUTE]
+    last_day = before[-MINUTES_A_DAY:]
+    is_open = 2 * last_day["renting"].sum() > last_day["rows"].sum()
+    unexplained = before[min(DAYS_COMPARED * MINUTES_A_DAY, len(before) - MINUTES_A_DAY) :]
+    return bool(is_open and not unexplained["changed"].any())
+
+
 def _frozen(pulse: np.ndarray) -> Iterator[tuple[int, int, int, str]]:
-    """Polls that go on repeating the same counts, or the same times of report."""
+    """Polls that go on repeating the same counts. That shows sooner if they repeat their times of report too."""
     polls = np.flatnonzero(pulse["rows"] > pulse["change_rows"])
     for signs in (pulse["changed"], pulse["renewed"]):
         so_far = np.concatenate([[0], np.cumsum(signs)])

@@ -201,7 +201,7 @@ def _scan(
         is_closed = OUT_OF_SERVICE in (state & OUT_OF_SERVICE, last["state"] & OUT_OF_SERVICE)
         if not is_first:
             beat["changed"] += has_changed
-            beat["renewed"] += reported[row] != last["reported"]
+            beat["renewed"] += has_changed or reported[row] != last["reported"] or reported[row] == NEVER
             beat["older"] += NEVER < reported[row] < last["reported"] - MINUTE
         if gap <= max(joins, LONGEST_STEP) and not (state | last["state"]) & UNKNOWN:
             if from_changes[row]:

@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from dockcast.city.snapshot import Snapshot
-from dockcast.city.timeline.faults import DAYS_COMPARED, feed_faults
+from dockcast.city.timeline.faults import DAYS_COMPARED, feed_faults, may_have_frozen_earlier
 from dockcast.city.timeline.scan import COLUMNS, UNHEARD, UNKNOWN, Scan, scan_status
 from dockcast.city.timeline.spans import between, time_in, within
 from dockcast.core.clock import DAY, HOUR, MINUTE
 
 RUN_IN = DAYS_COMPARED * DAY
+LONGEST_RUN_IN = 64 * RUN_IN  # in search of the moment when a feed froze
 
 
 @dataclass
@@ -44,7 +45,7 @@ class Timeline:
     @property
     def own_hours(self) -> slice:
         """The period's hours among the scan's."""
-        return slice(RUN_IN // HOUR, None)
+        return slice((self.period[0] - self.scan.start) // HOUR, None)
 
     @cached_property
     def polls(self) -> np.ndarray:
@@ -115,4 +116,12 @@ def read_timeline(city: Snapshot, period: tuple[int, int]) -> Timeline:
     """
     stations = city.stations
     is_virtual = stations["virtual"].fill_null(False) if "virtual" in stations.columns else [False] * stations.height
-    return Timeline.of(city.status((period[0] - RUN_IN, period[1]), COLUMNS), period, np.array(is_virtual, bool))
+    virtual, heard = np.array(is_virtual, bool), city.status_period()
+    run_in = RUN_IN
+    while True:
+        scanned = (period[0] - run_in, period[1])
+        scan = scan_status(city.status(scanned, COLUMNS), scanned, virtual)
+        has_more = heard is not None and heard[0] < scanned[0] and run_in < LONGEST_RUN_IN
+        if not (has_more and may_have_frozen_earlier(scan, period[0])):
+            return Timeline(period, scan)
+        run_in *= 2
