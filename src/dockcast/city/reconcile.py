@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from dockcast.city.catalog import Source
+from dockcast.city.catalog import CONFLICT, SKIPPED_HOUR, Source
 from dockcast.city.duplicates import repeated_trips, richest_first
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.weather import unused_weather
 from dockcast.core.clock import DAY, QUARTER
 
-# A null reason means a duplicate. `differs` marks a duplicate whose values are not those that were kept.
+# A null reason means a duplicate. `differs` marks a row whose values are not those that were kept: a conflict.
 DROPPED = pl.Schema(
     {
         "source": pl.String,
@@ -24,7 +24,7 @@ DROPPED = pl.Schema(
         "differs": pl.Boolean,
     }
 )
-SKIPPED_HOUR = "a time that the clocks skipped"
+BACKWARDS = "ends before it starts"
 ROWS_AT_ONCE = 1_000_000
 Period = tuple[int, int]
 
@@ -32,7 +32,7 @@ Period = tuple[int, int]
 def reconcile(city: Snapshot, before: pl.DataFrame, changed: list[Source]) -> pl.DataFrame:
     """The `dropped` table, given the earlier one and the sources that came, went or must be looked at again."""
     pieces = [DROPPED.to_frame()]
-    for kind in sorted({source.kind for source in city.catalog.sources}):
+    for kind in sorted({source.kind for source in city.catalog.sources if not source.is_log}):
         sources = city.catalog.of_kind(kind)
         earlier = before.filter(pl.col("source").is_in([source.id for source in sources]))
         touched = [(source.first - 2 * DAY, source.last + 2 * DAY) for source in changed if source.kind == kind]
@@ -40,15 +40,16 @@ def reconcile(city: Snapshot, before: pl.DataFrame, changed: list[Source]) -> pl
             pieces.append(earlier)
         elif kind == "trips":
             pieces += _trips(city, sources, earlier, touched)
-        elif kind in ("counts", "status"):
+        elif kind == "counts":
             for group in _overlapping(sources):
                 if any(_meets(source, touched) for source in group):
-                    pieces.append(_series(city, group))
+                    pieces.append(_counts(city, group))
                 else:
                     pieces.append(earlier.filter(pl.col("source").is_in([source.id for source in group])))
         else:
             pieces.append(_weather(city) if kind == "weather" else _equal_rows(city, sources))
-    return pl.concat(pieces).sort("source", "row")
+    overruled = pl.when("differs").then(pl.lit(f"{CONFLICT}: for the same trip or time"))
+    return pl.concat(pieces).with_columns(pl.col("reason").fill_null(overruled)).sort("source", "row")
 
 
 def _dropped(rows: pl.DataFrame) -> pl.DataFrame:
@@ -72,13 +73,13 @@ def _trips(
     for source in sources:
         if source.backwards and _meets(source, touched):
             trips = _numbered(city.all_trips(source, ["line"]), source).filter(pl.col("end") < pl.col("start"))
-            yield _dropped(trips.with_columns(time="start", reason=pl.lit("ends before it starts")))
+            yield _dropped(trips.with_columns(time="start", reason=pl.lit(BACKWARDS)))
         elif source.backwards:
-            yield earlier.filter(pl.col("source") == source.id, pl.col("reason").is_not_null())
+            yield earlier.filter(source=source.id, reason=BACKWARDS)
 
     days = sorted({day for start, end in touched for day in range(start // DAY, end // DAY + 1)})
     is_touched = (pl.col("time") // DAY).is_in(days)
-    yield earlier.filter(pl.col("reason").is_null(), ~is_touched)
+    yield earlier.filter(pl.col("reason").ne_missing(BACKWARDS), ~is_touched)
     # Only where two files both have trips can one repeat the other.
     shared = city.busy_quarters().filter(is_touched).filter(pl.col("source").n_unique().over("time") > 1).sort("time")
     batches = shared.with_columns(batch=pl.col("trips").cum_sum() // ROWS_AT_ONCE)
@@ -116,8 +117,8 @@ def _overlapping(sources: list[Source]) -> list[list[Source]]:
     return [sorted(group, key=lambda source: source.precedence, reverse=True) for group in groups]
 
 
-def _series(city: Snapshot, sources: list[Source]) -> pl.DataFrame:
-    values = ["departures", "arrivals"] if sources[0].kind == "counts" else ["bikes"]
+def _counts(city: Snapshot, sources: list[Source]) -> pl.DataFrame:
+    values = ["departures", "arrivals"]
     wanted = ["source", "row", "line", "time", "station", "place", "skipped", *values]
     rows = pl.concat(_numbered(city.all_rows(source), source).select(wanted) for source in sources)
     slots = rows.filter(~pl.col("skipped")).with_columns(
@@ -146,5 +147,5 @@ def _equal_rows(city: Snapshot, sources: list[Source]) -> pl.DataFrame:
             rows = rows.hstack(places.select("id", "name", "latitude", "longitude", "capacity"))
         return _numbered(rows, source)
 
-    rows = pl.concat(map(rows_of, sources))
+    rows = pl.concat(map(rows_of, sources), how="diagonal_relaxed")
     return _dropped(rows.filter(~pl.struct(pl.exclude("source", "row", "line")).is_first_distinct()))

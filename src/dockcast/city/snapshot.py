@@ -7,32 +7,36 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from dockcast.city.capacities import with_capacities_at
 from dockcast.city.catalog import Catalog, Folder, Source
 from dockcast.city.instants import both_readings, series_in_utc, trips_in_utc
+from dockcast.city.leases import Lease
 from dockcast.city.stations import NO_STATION
+from dockcast.city.status.history import STATUS, StatusHistory
+from dockcast.city.status.parts import conform
+from dockcast.city.status.spots import SPOTS
 from dockcast.core.clock import DAY
 from dockcast.core.errors import DockcastError
 
 ALL_TIME = (-(1 << 62), 1 << 62)
-STATUS = pl.Schema(
-    {"station": pl.Int32, "time": pl.Int64, "bikes": pl.Int16, "docks": pl.Int16}
-    | {"renting": pl.Boolean, "returning": pl.Boolean, "reported": pl.Int64}
-    | dict.fromkeys(["broken_bikes", "broken_docks", "ebikes", "capacity"], pl.Int16)
-    | {"changes": pl.Boolean}
-)
 
 
 @dataclass
 class Snapshot:
-    """Stations are given by their row in `stations`. One past the last row means no station."""
+    """Stations are given by their row in `stations`. One past the last row means no station.
+
+    Whatever a writer does meanwhile, a snapshot gives the same answers for as long as it is kept.
+    """
 
     folder: Folder
     catalog: Catalog
     loaded: dict[str, pl.DataFrame] = field(default_factory=dict)
+    lease: Lease | None = None
 
     @classmethod
     def of(cls, folder: Folder) -> "Snapshot":
-        return cls(folder, folder.load())
+        catalog, lease = folder.lease()
+        return cls(folder, catalog, lease=lease)
 
     @property
     def timezone(self) -> str:
@@ -41,7 +45,7 @@ class Snapshot:
     @property
     def is_simulated(self) -> bool:
         """The simulator names its files so, and results must then say it."""
-        return any(source.name.startswith("simulated-") for source in self.catalog.of_kind("trips"))
+        return any(source.name.startswith("simulated-") for source in self.catalog.of_kind("trips", "status"))
 
     def table(self, name: str) -> pl.DataFrame:
         if name not in self.loaded:
@@ -96,7 +100,10 @@ class Snapshot:
     def all_trips(self, source: Source, extra: list[str]) -> pl.DataFrame:
         """A file's trips, with those that another file also holds."""
         columns = ["start", "end", "start_place", "end_place", "spans_clock_change", *extra]
-        trips = trips_in_utc(self.folder.get(source.table, columns), source, self.timezone)
+        trips = self.folder.get_present(source.table, columns)
+        if "staff" in extra and "staff" not in trips:  # format 1
+            trips = trips.with_columns(staff=False)
+        trips = trips_in_utc(trips, source, self.timezone)
         stations = {
             f"{side}_station": self.station_numbers(source, trips[f"{side}_place"]) for side in ("start", "end")
         }
@@ -109,11 +116,12 @@ class Snapshot:
             yield trips if period == ALL_TIME else trips.filter(pl.col("start").is_between(*period, closed="left"))
 
     def rides(self, extra: list[str], period: tuple[int, int] = ALL_TIME) -> Iterator[pl.DataFrame]:
-        """The trips that are demand: all but false starts."""
-        return (trips.filter(~pl.col("false_start")) for trips in self.trips([*extra, "false_start"], period))
+        """The trips that are demand: all but false starts and moves by staff."""
+        for trips in self.trips([*extra, "false_start", "staff"], period):
+            yield trips.filter(~pl.col("false_start"), ~pl.col("staff")).drop("staff")
 
     def all_rows(self, source: Source) -> pl.DataFrame:
-        """A file's counts, status or weather, with the rows that the city does not use."""
+        """A file's counts or weather, with the rows that the city does not use."""
         rows = self.folder.get(source.table)
         if source.kind == "weather":
             converted = series_in_utc(rows, source, self.timezone, [key for key in ("daily", "issued") if key in rows])
@@ -122,45 +130,62 @@ class Snapshot:
         return series_in_utc(rows, source, self.timezone, ["place"])
 
     def rows(self, kind: str, period: tuple[int, int] = ALL_TIME) -> Iterator[pl.DataFrame]:
+        """The counts or weather in use in `[start, end)`, a file at a time."""
+        if kind == "status":
+            yield from self.status(period)
+            return
         for source in self.sources_in(kind, period):
             yield self.kept(source, self.all_rows(source)).filter(pl.col("time").is_between(*period, closed="left"))
 
+    @cached_property
+    def _history(self) -> StatusHistory:
+        if any(not source.is_log for source in self.catalog.of_kind("status")):
+            from dockcast.city.status.format1 import temporary_history
+
+            return temporary_history(self.folder, self.catalog)
+        return StatusHistory(self.folder, self.catalog, self.spots)
+
+    @property
+    def spots(self) -> pl.DataFrame:
+        """The stations as the status describes them."""
+        return conform(self.table("spots"), SPOTS) if "spots" in self.catalog.tables else SPOTS.to_frame()
+
     def status(self, period: tuple[int, int] = ALL_TIME, columns: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
-        """The `STATUS` rows of `[start, end)` by time and station, in pieces that are never empty or split a poll."""
-        pieces = [STATUS.to_frame()]
-        for source in self.sources_in("status", period):
-            rows = self.kept(source, self.all_rows(source)).filter(
-                pl.col("time").is_between(*period, closed="left"), pl.col("station") < self.stations.height
-            )
-            rows = rows.with_columns(changes=source.guesses.get("log") == "changes")
-            pieces.append(
-                rows.select(
-                    (pl.col(name) if name in rows.columns else pl.lit(None)).cast(dtype, strict=False).alias(name)
-                    for name, dtype in STATUS.items()
-                )
-            )
-        rows = pl.concat(pieces).unique(["time", "station"], keep="first").sort("time", "station")
-        for piece in rows.with_columns(week=pl.col("time") // (7 * DAY)).partition_by("week"):
-            yield piece.select(columns or STATUS.names())
+        """The status of `[start, end)` in order of time, with one row for each station and instant.
+
+        Args:
+            period: Instants, in microseconds since 1970.
+            columns: Some of `STATUS`; by default, all. Each is decoded on its own, so fewer are quicker.
+
+        Yields:
+            Pieces of about half a million rows at most. None is empty, or splits a poll.
+        """
+        yield from self._history.rows(period, columns or STATUS.names())
 
     def status_at(self, instant: int) -> pl.DataFrame:
         """Each station's last `STATUS` row at or before `instant`, however old, in order of station."""
-        rows = pl.concat([STATUS.to_frame(), *self.status((ALL_TIME[0], instant + 1))])
-        return rows.unique("station", keep="last").sort("station")
+        return self._history.latest(instant)
 
     def polls(self, period: tuple[int, int] = ALL_TIME) -> np.ndarray:
         """The distinct times in `[start, end)` at which any station was heard, in order."""
-        times = [piece["time"].unique().sort().to_numpy() for piece in self.status(period, ["time"])]
+        times = [piece["time"].set_sorted().unique().to_numpy() for piece in self.status(period, ["time"])]
         return np.concatenate([np.zeros(0, np.int64), *times])
 
     def status_period(self) -> tuple[int, int] | None:
         """The times of the first and the last status, or None in a city without any."""
-        times = self.polls()
-        return (int(times[0]), int(times[-1])) if len(times) else None
+        return self._history.period
 
     def stations_at(self, instant: int) -> pl.DataFrame:
-        """`stations`, with each capacity as it was known at `instant`."""
-        return self.stations
+        """`stations`, with each capacity as it was known at `instant`.
+
+        That is what the most trusted list or status had stated by then, or else what the station's bikes and docks
+        had shown. A table with no date counts as always known. Failing all those, the first later list stands in.
+        """
+        sources = self.catalog.of_kind("stations", "status")
+        if all(source.kind == "stations" and source.known_from <= instant for source in sources):
+            return self.stations
+        seen = self._history.capacities(instant)
+        return with_capacities_at(self.stations, self.table("places"), seen, sources, instant)
 
     def busy_quarters(self) -> pl.DataFrame:
         """`source`, `time` and `trips` for each quarter of an hour in which a file has trips start."""

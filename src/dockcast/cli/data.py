@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, BadParameter, Option, Typer
 
 from dockcast.cli.common import (
     CityPath,
@@ -22,10 +22,19 @@ from dockcast.cli.common import (
 app = Typer()
 
 
+def path(text: str) -> Path:
+    """`Path` takes an empty text, as from a shell variable that was not set, for the current folder."""
+    if not str(text).strip():
+        raise BadParameter("it is empty. Name a file or a folder.")
+    return Path(text)
+
+
 @app.command()
 def add(
     city: CityPath,
-    paths: Annotated[list[Path] | None, Argument(metavar="PATH...", help="Files, folders or archives.")] = None,
+    paths: Annotated[
+        list[Path] | None, Argument(metavar="PATH...", parser=path, help="Files, folders or archives.")
+    ] = None,
     timezone: Annotated[
         str | None, Option(help="Such as Europe/London. By default, from the stations' positions.")
     ] = None,
@@ -35,6 +44,13 @@ def add(
         list[str] | None, Option("--unit", metavar="ROLE=UNIT", help="Such as temperature=F. Repeatable.")
     ] = None,
     date_order: DateOrder = None,
+    encoding: Annotated[
+        str | None, Option(help="Of text files, such as big5 or cp1252. By default it is detected.")
+    ] = None,
+    clock: Annotated[
+        str | None, Option(metavar="ZONE|local", help="The clock that these files' times are really on, such as UTC.")
+    ] = None,
+    ignore: Annotated[list[str] | None, Option(metavar="HEADER", help="Leave a column out. Repeatable.")] = None,
     cluster: Cluster = None,
     output: Output = None,
 ) -> None:
@@ -47,12 +63,15 @@ def add(
             columns=pairs(columns, "--column"),
             units=pairs(units, "--unit"),
             date_order=date_order,
+            encoding=encoding,
+            clock=clock,
+            ignore=ignore or (),
         )
     show(change, change.files, output)
 
 
 @app.command()
-def remove(city: CityPath, files: Annotated[list[Path], Argument(metavar="FILE...")]) -> None:
+def remove(city: CityPath, files: Annotated[list[str], Argument(metavar="FILE...")]) -> None:
     """Take back what some files brought."""
     with open_city(city) as opened:
         show(opened.remove(*files))
@@ -69,7 +88,9 @@ def info(city: CityPath, output: Output = None) -> None:
 @app.command()
 def export(
     city: CityPath,
-    table: Annotated[str, Argument(help="trips, stations, counts, weather, rejects, matches, conflicts or closures.")],
+    table: Annotated[
+        str, Argument(help="trips, stations, counts, status, weather, rejects, matches, conflicts or closures.")
+    ],
     output: Output = None,
 ) -> None:
     """Write one of a city's tables."""

@@ -12,7 +12,7 @@ from helpers import tallies
 from dockcast import City, demand
 from dockcast.days.tasks import PROBABILITIES
 
-RELEASES = sorted(path for path in (Path(__file__).parent / "formats").iterdir() if (path / "city").is_dir())
+RELEASES = sorted(path for path in (Path(__file__).parents[1] / "formats").iterdir() if (path / "city").is_dir())
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)

@@ -1,0 +1,98 @@
+"""Choosing one row for each station and instant, where files give several."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
+
+from dockcast.city.catalog import CONFLICT
+from dockcast.city.precedence import oldest_first
+from dockcast.city.status.parts import ROWS, VALUES
+
+OVERRULED = f"{CONFLICT}: for the same station and time"
+CORRECTED = f"{CONFLICT}: the file's later version lacks it"
+
+
+def judge(rows: pl.DataFrame, station_of_spot: pl.Series, files: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Split `ROWS` into those to use, by time and station, and the rest. The newest file wins, then the first line.
+
+    What a file's later version repeats is in neither: a log that is added again as it grows is stored once.
+
+    Args:
+        rows: All the rows of a stretch of time. Those with a reason are not used.
+        station_of_spot: Each spot's station.
+        files: The `FILES` that the rows come from, and whether each is a log of `changes`.
+    """
+    if rows["reason"].count():
+        rows = rows.with_columns(pl.col("reason").replace([OVERRULED, CORRECTED], None))
+    versions = files.filter(pl.struct("path", "name").is_duplicated())
+    if versions.height:
+        rows = _mark_corrected(rows, versions)
+    unused = rows.filter(pl.col("reason").is_not_null())
+    rows = rows.filter(pl.col("reason").is_null())
+    if not rows["time"].is_sorted():
+        rows = rows.sort("time")
+    slots = rows["time"].rle_id().cast(pl.Int64) * (1 << 32) + station_of_spot.gather(rows["spot"])
+    rows = rows.with_columns(slot=slots)
+    if not slots.is_sorted():
+        rows = rows.sort("slot")
+    if (np.diff(rows["slot"].to_numpy()) == 0).any():
+        rows, losers = _resolve(rows, files)
+        unused = pl.concat([unused, losers])
+    if versions.height:
+        unused = _without_leavings(rows, unused, versions)
+    return rows.drop("slot"), unused.sort("time", "file", "line")
+
+
+def _resolve(rows: pl.DataFrame, files: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    slot = pl.col("slot")
+    is_contested = (slot == slot.shift(1)).fill_null(False) | (slot == slot.shift(-1)).fill_null(False)
+    rivals = rows.with_row_index("row").filter(is_contested)
+    involved = files.filter(pl.col("file").is_in(rivals["file"].unique().implode()))
+    involved = involved.select("name", "path", "saved", "revision", id="file", stamp=0)  # a status is its own date
+    order = [file.id for file in oldest_first(SimpleNamespace(**file) for file in involved.iter_rows(named=True))]
+    ranks = files.select("file", home=pl.struct("path", "name").rank("dense")).join(
+        pl.DataFrame({"file": order[::-1]}, {"file": pl.UInt64}).with_row_index("rank"), "file"
+    )
+    rivals = rivals.join(ranks, "file").sort("slot", "rank", "line").with_columns(wins=slot.is_first_distinct())
+    winner = pl.when("wins").then(pl.int_range(pl.len())).forward_fill()
+    losers = rivals.with_columns(
+        differs=pl.any_horizontal(pl.col(name) != pl.col(name).gather(winner) for name in VALUES).fill_null(False),
+        by_later_version=(pl.col("home") == pl.col("home").gather(winner))
+        & (pl.col("file") != pl.col("file").gather(winner)),
+    ).filter(~pl.col("wins"))
+    is_used = np.ones(rows.height, bool)
+    is_used[losers["row"].to_numpy()] = False
+    losers = losers.filter(pl.col("differs") | ~pl.col("by_later_version"))
+    return rows.filter(is_used), losers.with_columns(reason=pl.when("differs").then(pl.lit(OVERRULED))).select(
+        ROWS.names()
+    )
+
+
+def _mark_corrected(rows: pl.DataFrame, versions: pl.DataFrame) -> pl.DataFrame:
+    """Set aside the rows that a later version of their log of polls leaves out, within the time that it covers.
+
+    A log of changes covers no time in that sense: a snapshot's rows may be dated years apart.
+    """
+    latest = versions.filter(pl.col("revision") == pl.max("revision").over("path", "name"), ~pl.col("changes"))
+    for file, path, name in latest.select("file", "path", "name").rows():
+        new = rows.filter(pl.col("file") == file, pl.col("spot").is_not_null())
+        if new["time"].n_unique() < 2:
+            continue
+        earlier = versions.filter(pl.col("file") != file, path=path, name=name)["file"]
+        key = pl.struct("time", "spot")
+        is_lacking = (
+            pl.col("file").is_in(earlier.implode())
+            & pl.col("time").is_between(new["time"].min(), new["time"].max())
+            & ~key.is_in(new.select(key).to_series().implode())
+        )
+        rows = rows.with_columns(pl.col("reason").fill_null(pl.when(is_lacking).then(pl.lit(CORRECTED))))
+    return rows
+
+
+def _without_leavings(rows: pl.DataFrame, unused: pl.DataFrame, versions: pl.DataFrame) -> pl.DataFrame:
+    """Forget the rejects and duplicates of an earlier version that has no row in use here."""
+    earlier = versions.filter(pl.col("revision") < pl.max("revision").over("path", "name"))["file"]
+    replaced = earlier.filter(~earlier.is_in(rows["file"].unique().implode()))
+    is_conflict = pl.col("reason").is_in([OVERRULED, CORRECTED]).fill_null(False)
+    return unused.filter(is_conflict | ~pl.col("file").is_in(replaced.implode()))
