@@ -48,6 +48,18 @@ def test_a_later_issue_wins_whenever_it_was_added(city, write):
     assert city.table("weather")["temperature"].to_list() == [12]
 
 
+def test_a_newer_file_wins_and_the_loser_is_a_conflict(city, write):
+    city.add(write("forecast.csv", "date,temperature\n2024-05-20,11\n"), **LONDON)
+    city.add(write("forecast (1).csv", "date,temperature\n2024-05-20,12\n"))
+    assert city.table("weather")["temperature"].to_list() == [12]
+    assert city.table("conflicts")["file"].to_list() == ["forecast.csv"]
+
+
+def test_the_citys_zone_decides_whether_a_unit_is_asked_for(city, write):
+    with pytest.raises(ValueError, match="`units=temperature=UNIT`"):
+        city.add(write("w.csv", "date,temperature\n2024-01-20,28\n2024-01-21,31\n"), timezone="America/Chicago")
+
+
 def test_a_forecast_is_dated_by_its_saving_and_its_past_days_are_observed(city, write):
     path = write("forecast.csv", "date,temperature\n2024-05-19,11\n2024-05-20,12\n2024-05-21,13\n")
     saved = datetime.fromisoformat("2024-05-20T07:00+01:00")

@@ -48,6 +48,7 @@ def test_the_trips_land_when_the_weather_fails(city, server):
     server.faults = {"/archive": [400]}
     change = city.fetch("listed", "2024-05", "2024-05", **server.options)
     assert city.table("trips").height == 2 and "Out of range" in str(change)
+    assert "no-weather" in [notice.code for notice in change.notices]
 
 
 def test_the_trips_land_when_the_stations_fail(city, server):
@@ -139,13 +140,13 @@ def test_a_system_without_months_is_polled(city, server):
     place = {"id": "BikePoints_1", "commonName": "Elm", "lat": 51.5, "lon": -0.1, "additionalProperties": properties}
     server.documents["/BikePoint"] = [place]
     city.fetch("bikepoint", **server.options)
-    assert next(city.snapshot().status()).select("bikes", "docks").rows() == [(4, 7)] and len(server.requests) == 1
+    assert city.table("status").select("bikes", "docks").rows() == [(4, 7)] and len(server.requests) == 1
 
 
 @pytest.mark.parametrize("version", ["v2", "v3", "bare"])
 def test_live_status(city, server, version):
     city.fetch(gbfs=f"{server.url}/{version}.json", **server.options)
-    assert next(city.snapshot().status())["bikes"].to_list() == [4] and not server.options["cache"].exists()
+    assert city.table("status")["bikes"].to_list() == [4] and not server.options["cache"].exists()
 
 
 def test_a_server_cannot_choose_where_files_go(tmp_path):

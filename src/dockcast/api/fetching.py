@@ -43,5 +43,5 @@ class FetchingMethods(DataMethods):
             if Folder(self.path).is_city:  # what the user has set or corrected stands
                 haul.settings.update(timezone=None, country=None)
             change = self.add(*haul.files, **haul.settings)
-        change.skipped.extend(map(str, haul.notices))
+        change.notices.extend(haul.notices)
         return change
