@@ -4,6 +4,7 @@ import io
 import json
 import threading
 import zipfile
+from contextlib import suppress
 from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -40,6 +41,10 @@ class Operator(BaseHTTPRequestHandler):
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def handle(self):
+        with suppress(ConnectionError):  # a client that refuses a reply hangs up
+            super().handle()
 
     def do_GET(self):
         path, query = unquote(urlsplit(self.path).path), dict(parse_qsl(urlsplit(self.path).query))
