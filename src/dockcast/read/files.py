@@ -1,12 +1,13 @@
 """Finding the files in folders and archives, and opening them within limits."""
 
 import io
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import xxhash
@@ -50,8 +51,7 @@ class FileRef:
     @property
     def home(self) -> Path:
         """The nearest folder or archive around it that is not named by a date or a number, as a history's are."""
-        places = (self.path, *self.path.parents) if self.members else self.path.parents
-        return next((place for place in places if not any(map(str.isdecimal, place.name))), self.path.parent)
+        return _undated_place(self.path if self.members else self.path.parent)
 
     @property
     def dated_name(self) -> str:
@@ -111,6 +111,11 @@ class FileRef:
 
 
 @lru_cache(maxsize=64)
+def _undated_place(start: Path) -> Path:
+    return next((place for place in (start, *start.parents) if not any(map(str.isdecimal, place.name))), start)
+
+
+@lru_cache(maxsize=64)
 def _archive_lock(file: FileRef) -> threading.Lock:
     return threading.Lock()
 
@@ -136,24 +141,24 @@ def files_under(paths: Sequence[str | Path]) -> list[Path]:
     for path in map(Path, paths):
         if not path.exists():
             raise DockcastError(f"{path} does not exist. Check the path.")
-        found += _walk(path) if path.is_dir() else [path]
-    return sorted({path.resolve() for path in found})
+        found += _walk(path.resolve()) if path.is_dir() else [path.resolve()]
+    return sorted(set(found), key=lambda path: path.parts)
 
 
 def _walk(folder: Path) -> Iterator[Path]:
     if (folder / "city.json").exists() and (folder / "tables").is_dir():
         return
-    for child in folder.iterdir():
-        if _is_clutter(child.name):
-            continue
+    with os.scandir(folder) as entries:
+        children = [entry for entry in entries if not _is_clutter(entry.name)]
+    for child in children:
         if child.is_file():
-            yield child
-        elif child.is_dir() and not child.is_symlink():
-            yield from _walk(child)
+            yield (folder / child.name).resolve() if child.is_symlink() else folder / child.name
+        elif child.is_dir(follow_symlinks=False):
+            yield from _walk(folder / child.name)
 
 
 def _is_clutter(name: str) -> bool:
-    return any(part.startswith((".", "~$", "__MACOSX")) and part != ".." for part in PurePosixPath(name).parts)
+    return any(part.startswith((".", "~$", "__MACOSX")) and part not in (".", "..") for part in name.split("/"))
 
 
 def contents(path: Path) -> list[FileRef]:
