@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from dockcast.core.errors import DockcastError
+from dockcast.read.profiles import kind_of
 from dockcast.read.raw import REJECTS, RawTable, SkippedFileError
 
 BLOCK_BYTES = 32 << 20
@@ -18,7 +19,10 @@ MAX_LINE_BYTES = 1 << 20
 HEADER_LINES = 60
 CERTAINLY_A_HEADER = 5  # known columns
 MAX_LINES_IN_A_CELL = 20
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251", "cp949", "cp932")
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp1250", "cp1251", "cp949", "cp932", "big5", "gb18030"),
+)
 
 HeaderScore = Callable[[Sequence[str]], int]
 
@@ -43,11 +47,25 @@ def utf8_blocks(stream: io.BufferedReader, encoding: str | None = None) -> Itera
         yield decoder.decode(block).encode()
 
 
+def is_data(row: Sequence[str]) -> bool:
+    """Whether a row holds values that no header would: a time, or a position."""
+    filled = [cell for cell in map(str.strip, row) if cell]
+    figures = [cell for cell in filled if cell[0].isdigit() or cell[0] == "-" or cell[-1].isdigit()]
+    times = sum(kind_of(cell) in ("time", "date") for cell in figures)
+    return len(filled) >= 3 and (times > 0 or sum(bool(re.fullmatch(r"-?\d+[.,]\d\d+", cell)) for cell in figures) >= 2)
+
+
 def find_header(rows: Iterable[Sequence[str]], score: HeaderScore) -> tuple[int, int, int]:
     """The known columns, the width and the position of the row that looks most like a header."""
     best = (-1, 0, 0)
     for position, row in enumerate(rows):
-        known, width = score(row), sum(bool(cell.strip()) for cell in row)
+        width = sum(bool(cell.strip()) for cell in row)
+        if is_data(row):  # it stands for a missing header, unless a row above is nearly as wide
+            best = (0, width, position) if best[0] < 2 and width > 2 * best[1] else best
+            if width >= best[1] >= 3:
+                break
+            continue
+        known = score(row)
         if (known, width) > best[:2]:
             best = known, width, position
         if known >= CERTAINLY_A_HEADER:
@@ -67,26 +85,30 @@ def open_delimited(first: bytes, rest: Iterator[bytes], score: HeaderScore) -> R
             break
     position, separator = best[2:]
     rows = [_fields([line], separator) for line in lines[: position + 1]]
-    table = RawTable([cell.strip() for cell in rows[position]], [], preamble=rows[:position], is_delimited=True)
+    quote = "'" if all(re.fullmatch(r"'.*'|", cell.strip()) for cell in rows[position]) else '"'
+    header = [cell.strip() for cell in _fields([lines[position]], separator, quote)]
+    table = RawTable(header, [], preamble=rows[:position], is_delimited=True)
     if not any(table.header):
         raise SkippedFileError("it is empty")
-    table.blocks = _blocks(table, chain([first], rest), separator, position + 1)
+    table.blocks = _blocks(table, chain([first], rest), separator, quote, position + 1)
     return table
 
 
-def _fields(lines: Sequence[str], separator: str) -> list[str]:
+def _fields(lines: Sequence[str], separator: str, quote: str = '"') -> list[str]:
     try:
-        return next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
+        return next(csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True), [])
     except csv.Error:
         return []
 
 
-def _blocks(table: RawTable, texts: Iterator[bytes], separator: str, skip: int) -> Iterator[pl.DataFrame]:
+def _blocks(table: RawTable, texts: Iterator[bytes], separator: str, quote: str, skip: int) -> Iterator[pl.DataFrame]:
     width, lines_before = len(table.header), 0
     needed = max(position for position, name in enumerate(table.header) if name) + 1
     for text in texts:
         if len(text) >= BLOCK_BYTES + MAX_LINE_BYTES and b"\n" not in text[-MAX_LINE_BYTES:]:
             raise DockcastError(f"it has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB.")
+        if quote != '"':
+            text = _requoted(text, separator)
         lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))) + (not text.endswith(b"\n"))
         block = _regular(text, separator, width, needed, skip, lines - skip)
         if block is not None:
@@ -94,6 +116,13 @@ def _blocks(table: RawTable, texts: Iterator[bytes], separator: str, skip: int) 
         else:
             yield _irregular(table, text, separator, needed, skip, lines_before)
         lines_before, skip = lines_before + lines, 0
+
+
+def _requoted(text: bytes, separator: str) -> bytes:
+    """Cells in single quotes, put in double ones. An apostrophe inside a cell stays."""
+    edge = re.escape(separator).encode()
+    cell = rb"(?m)(^|" + edge + rb") *'(.*?)' *(?=" + edge + rb"|\r?$)"
+    return re.sub(cell, lambda found: found[1] + b'"' + found[2].replace(b'"', b'""') + b'"', text)
 
 
 def _regular(text: bytes, separator: str, width: int, needed: int, skip: int, lines: int) -> pl.DataFrame | None:

@@ -16,6 +16,7 @@ PLACES = pl.Schema(
         "first": pl.Int64,
         "last": pl.Int64,
         "uses": pl.Int64,
+        "virtual": pl.Boolean,
     }
 )
 NOWHERE = -1

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from dockcast.read import cells
-from dockcast.read.raw import RawTable
+from dockcast.read.raw import SAMPLE_ROWS, RawTable
 from dockcast.read.times import parse_times
 from dockcast.read.words import Meaning, meaning_of
 
@@ -52,6 +52,7 @@ class Profile:
     position: int
     header: str
     cells: pl.Series
+    is_thinned: bool = False  # the second half of the cells are not neighbours in the file
 
     def __repr__(self) -> str:
         return repr(self.header[:40])
@@ -136,6 +137,10 @@ class Profile:
         """Whether it holds names, and not ids."""
         return self.kind == "text" and sum(map(cells.is_wordy, self.examples)) * 2 > len(self.examples)
 
+    @property
+    def is_all_words(self) -> bool:
+        return self.is_wordy and all(map(cells.is_wordy, self.counts))
+
     @cached_property
     def is_degrees(self) -> bool:
         """Whether it could be the latitudes, or the longitudes, of one system."""
@@ -153,7 +158,8 @@ class Profile:
 def profile_columns(table: RawTable) -> list[Profile]:
     """A profile of each column, in order. The table can still be read afterwards."""
     sample = table.sample()
-    return [Profile(position, header, sample[str(position)]) for position, header in enumerate(table.header)]
+    is_thinned = sample.height > SAMPLE_ROWS // 2 and sample["line"][-1] - sample["line"][0] > 1.5 * SAMPLE_ROWS
+    return [Profile(position, header, sample[str(position)], is_thinned) for position, header in enumerate(table.header)]
 
 
 def fixes(keys: Sequence[Hashable], values: Sequence[Hashable]) -> float:

@@ -1,23 +1,27 @@
-"""Telling what kind of table a file holds, and reading it as that."""
+"""Reading one file, of any format and kind."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import polars as pl
 
-from dockcast.core.clock import SECOND
-from dockcast.core.errors import DockcastError, some
-from dockcast.read import calendars, counts, stations, status, trips, weather
+from dockcast.core.clock import SECOND, checked_timezone
+from dockcast.core.errors import DockcastError
+from dockcast.core.notices import Notice
+from dockcast.read import status, weather
 from dockcast.read.cells import without_formula_guard
-from dockcast.read.columns import Roles, count_known, match_roles, squash
+from dockcast.read.columns import count_known, role_names
 from dockcast.read.files import FileRef
 from dockcast.read.formats import open_table
-from dockcast.read.raw import REJECTS, RawTable, Reading, ReadOptions, SkippedFileError
-from dockcast.read.weather_columns import is_weather_header
-from dockcast.read.when import has_time
+from dockcast.read.headers import with_header, without_ignored
+from dockcast.read.kinds import Recogniser
+from dockcast.read.raw import REJECTS, Reading, ReadOptions
+from dockcast.read.roles import trips
+from dockcast.read.weather_columns import WEATHER_ROLES, is_weather_header
 
-Reader = Callable[[RawTable, Roles, ReadOptions], Reading]
+_OTHER_ROLES = role_names("when", "counts", "stations", "matches", "holidays", "events")
+ROLES = tuple(dict.fromkeys([*trips.ROLES, *_OTHER_ROLES, *status.ROLES, *WEATHER_ROLES]))
 
 
 @dataclass
@@ -44,22 +48,32 @@ def read_file(
 ) -> ReadFile:
     """Read one file of any format and kind.
 
-    `as_status` reads any table with stations and bikes as their stock. `sink` takes rows of status block by block.
+    Args:
+        file: The file, or a bundle of snapshots.
+        options: What the user said about it.
+        as_status: Read any table with stations and bikes as their stock.
+        sink: Takes rows of status block by block, in place of the result.
+
+    Returns:
+        Its rows, what was understood of it, and the rows that were set aside.
+
+    Raises:
+        SkippedFileError: It is empty, or of no known kind.
+        DockcastError: It is damaged, or could be read in two ways.
     """
 
     def score(row: Sequence[str]) -> int:
         return max(count_known(row, options.columns), status.count_known(row), sum(map(is_weather_header, set(row))))
 
-    with naming(file.name), open_table(file, score, options.encoding) as table:
-        if roles := status.recognise(table, options, file.name, insist=as_status):
-            reading = status.read_status(table, roles, options, sink, file.name)
-        elif as_status:
+    with naming(file.name), open_table(file, score, options.encoding) as opened:
+        headed = with_header(opened, options)
+        recogniser = Recogniser(without_ignored(headed, options.ignore), options, file.dated_name, sink)
+        if not (understood := recogniser.status(insist=True) if as_status else recogniser.recognise()):
             raise DockcastError(
                 "it is not a station status. Give a GBFS station_status.json, or a table with station and bikes."
             )
-        else:
-            reader, roles = _recognise(table, options, file.name)
-            reading = reader(table, roles, options)
+        table, roles = understood.table, understood.roles
+        reading = understood.reader(table, roles, options)
         rejects = pl.concat([REJECTS.to_frame(), *table.rejects]).sort("line")
         if reading.rows.is_empty() and rejects.height and reading.kind != "status":
             raise DockcastError(f"no row of it could be read. Line {rejects['line'][0]}: {rejects['reason'][0]}.")
@@ -68,54 +82,20 @@ def read_file(
         reading.places = None if reading.places is None else without_formula_guard(reading.places)
     reading.roles = reading.roles or {role: table.header[position] for role, position in roles.items()}
     reading.guesses["columns"] = ", ".join(f"{role}={table.header[position]}" for role, position in roles.items())
+    reading.unused = reading.unused or understood.unused
+    reading.notices = [*understood.notices, *reading.notices, *_garbled(reading)]
     if reading.kind == "weather":
         weather.settle_forecasts(reading, file.name, int(file.path.stat().st_mtime * SECOND))
-    return ReadFile(reading, rejects, table.header, table.stamp)
+    if options.clock and (reading.kind in ("trips", "counts") or reading.clock == "local"):
+        reading.clock = "local" if options.clock == "local" else checked_timezone(options.clock)
+    return ReadFile(reading, rejects, headed.header, table.stamp)
 
 
-def _recognise(table: RawTable, options: ReadOptions, file_name: str) -> tuple[Reader, Roles]:
-    header, named = table.header, options.columns
-
-    def roles_of(*tables: str) -> Roles:
-        return match_roles(header, tables, named)
-
-    def has(roles: Roles, *any_of: str) -> bool:
-        return any(role in roles for role in any_of)
-
-    trip, hints = roles_of("trips"), squash(file_name) + " ".join(map(squash, header))
-    stationed = any(role.startswith(("start_station", "end_station", "start_lat")) for role in trip)
-    timed = has(trip, "start_time", "start_date")
-    event = roles_of("events", "when")
-    is_event = "event" in hints and has(event, "event") and (has(event, "start") or has_time(event))
-    if timed and (stationed or (has(trip, "end_time", "end_date", "duration") and not is_event)):
-        if not stationed and not has(trip, "trip_id", "bike_id", "duration", "rider") and len(header) > 2:
-            raise SkippedFileError(_unknown(header, "it may hold trips, but no column names a station"))
-        return trips.read_trips, trip
-    if stationed:
-        raise DockcastError(_unknown(header, "it holds trips, but no column is the start time"))
-    if has(roles := roles_of("matches"), "operator_id", "operator_name") and has(roles, "station"):
-        return stations.read_matches, roles
-    if has(roles := roles_of("counts", "when"), "departures", "arrivals") and has_time(roles):
-        return counts.read_counts, roles
-    place = roles_of("stations")
-    located = has(place, "latitude") and has(place, "longitude")
-    if measures := weather.recognise(table, options):
-        return weather.read_weather, measures
-    if is_event:
-        return calendars.read_events, event
-    if has(place, "station", "name") and (located or has(place, "capacity") or len(place) == len(header) > 1):
-        if has(place, "latitude", "longitude") and not located:
-            raise DockcastError(_unknown(header, "it holds stations, with only one of latitude and longitude"))
-        return stations.read_stations, place
-    if "holiday" in hints and has_time(roles := roles_of("holidays", "when")):
-        return calendars.read_holidays, roles
-    if has(roles := roles_of("weather", "when"), "condition") and has_time(roles):
-        return weather.read_weather, roles
-    raise SkippedFileError(_unknown(header, "it is of no known kind"))
-
-
-def _unknown(header: list[str], fault: str) -> str:
-    return (
-        f"{fault}. Its columns are {some((repr(name[:40]) for name in header), len(header), limit=12)}. "
-        "Say what they mean with --column ROLE=HEADER, for example start_time, end_time, start_station, end_station."
-    )
+def _garbled(reading: Reading) -> list[Notice]:
+    if reading.places is None:
+        return []
+    labels = reading.places.select(pl.coalesce("name", "id")).to_series()
+    if (damaged := labels.filter(labels.str.contains("\ufffd"))).is_empty():
+        return []
+    message = f"Names such as {damaged[0]!r} have bytes that are not text. If many do, add it again with `encoding=`."
+    return [Notice("garbled-names", message)]

@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from dockcast.core.errors import some
+from dockcast.core.notices import Notice
 from dockcast.read import cells
 from dockcast.read.columns import Roles
 from dockcast.read.places import as_places
@@ -17,6 +19,7 @@ def read_stations(table: RawTable, roles: Roles, options: ReadOptions) -> Readin
             "id": cells.identifier(column(block, roles, "station")),
             "name": cells.text(column(block, roles, "name")),
             "alias": cells.identifier(column(block, roles, "alias")),
+            "virtual": cells.flags(column(block, roles, "is_virtual")),
         }
     )
     checks = []
@@ -34,7 +37,20 @@ def read_stations(table: RawTable, roles: Roles, options: ReadOptions) -> Readin
     )
     distinct = rows.unique(["id", "name", "latitude", "longitude", "capacity"], keep="first", maintain_order=True)
     places = distinct.with_columns(place=pl.int_range(pl.len()), capacity=pl.col("capacity").clip(-1, 1e9), uses=0)
-    return Reading("stations", places.select("line"), as_places(places), duplicates=rows.height - distinct.height)
+    reading = Reading("stations", places.select("line"), as_places(places), duplicates=rows.height - distinct.height)
+    if shared := shared_ids(distinct):
+        message = (
+            f"It gives one id to several stations: {some(shared)}. They are kept apart, but trips or status "
+            "that give only the id cannot be told between them."
+        )
+        reading.notices.append(Notice("shared-id", message, tuple(shared)))
+    return reading
+
+
+def shared_ids(listed: pl.DataFrame) -> list[str]:
+    """The ids that one table gives to more names than a station that moved or was renamed once would have."""
+    names = listed.drop_nulls("id").group_by("id").agg(pl.col("name").drop_nulls().n_unique())
+    return names.filter(pl.col("name") > 2)["id"].sort().to_list()
 
 
 def read_matches(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:

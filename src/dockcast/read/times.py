@@ -1,7 +1,7 @@
 """Times in any spelling. Each spelling found in a column is turned into a format, and parsed in one go."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -24,6 +24,21 @@ _DATES = [
     (r"\d{1,2}([-/ ]?)[A-Za-z]{3,9}([-/ ]?)\d\d", r"%d\1%B\2%y"),
     (r"[A-Za-z]{3,9}(\.? )\d{1,2}(,? )\d{4}", r"%B\1%d\2%Y"),
 ]
+_RESPELLINGS = [
+    (r"^(\d{4}) ?[年년.] ?(\d\d?) ?[月월.] ?(\d\d?) ?[日일.]? ", "$1-$2-$3 "),
+    (r"^(\d\d?)\. ?(\d\d?)\. ?(\d{4})\.? ", "$1.$2.$3 "),
+    (r"(?:上午|午前|오전) ?([\d:]+)$", "$1 AM"),
+    (r"(?:下午|午後|오후) ?([\d:]+)$", "$1 PM"),
+    (r"(?i)(\d) ?([ap])\. ?m\.?$", "$1 ${2}M"),
+    (r" (\d\d?)[.h](\d\d)$", " $1:$2"),
+    (r" (\d\d?)\.(\d\d)\.(\d\d(?:\.\d+)?(?: [AP]M)?)$", " $1:$2:$3"),
+    (r"^(\d{4})(\d\d)(\d\d)[T ](\d\d):?(\d\d):?(\d\d)", "$1-$2-$3 $4:$5:$6"),
+    (r"^(\d{4})(\d\d)(\d\d)[T ](\d\d?:\d\d)$", "$1-$2-$3 $4"),
+    (r"^([A-Za-z]{3} +\d\d?) ([\d:]+)( [A-Z]+)? (\d{4})$", "$1 $4 $2$3"),
+    (r"^(\d\d[A-Za-z]{3}\d{4}|\d{4}-\d\d-\d\d)[:_-](\d\d:)", "$1 $2"),
+    (r"\[[\w/+-]+\]$", ""),
+]
+NEVER = r"^0000-00-00|^0001-01-01|^9999-12-31"  # what databases write for a time that has not come
 _OFFSETS = {"UTC": "+00", "GMT": "+00", "BST": "+01", "CET": "+01", "CEST": "+02", "EET": "+02", "EEST": "+03"}
 _OFFSETS |= {
     "EST": "-05",
@@ -44,6 +59,7 @@ class Times:
     values: pl.Series
     absolute: bool = False
     uses_order: bool = False
+    repaired: int = 0  # dates whose day and month a spreadsheet had swapped
 
 
 def parse_times(column: pl.Series, order: str = "dmy") -> Times:
@@ -70,6 +86,8 @@ def _tidied(spelt: pl.Series) -> pl.Series:
     tidy = cells.text(spelt).str.normalize("NFKC").str.replace(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[A-Za-z]*,? ", "")
     tidy = tidy.str.replace(r"(:\d\d),(\d)", "$1.$2").str.replace(r"(\d)(st|nd|rd|th)\b", "$1")
     tidy = tidy.str.replace(r"([+-]\d{4}) UTC$", "$1").str.replace(r"(UTC|GMT)([+-])", "$2")
+    for pattern, plain in _RESPELLINGS:
+        tidy = tidy.str.replace(pattern, plain)
     return tidy.str.replace_many(list(_OFFSETS), list(_OFFSETS.values()), leftmost=True)
 
 
@@ -93,6 +111,8 @@ def _format_of(value: str) -> str | None:
     """The `strptime` format of one value, with `{0}` and `{1}` where the day and month could be either way round."""
     if re.fullmatch(r"(19|20)\d{6}", value):
         return "%Y%m%d"
+    if re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d[0-2]\d[0-5]\d([0-5]\d)?", value):
+        return "%Y%m%d%H%M" + "%S" * (len(value) == 14)
     if re.fullmatch(r"\d{5}([.,]\d+)?|\d{9,19}(\.\d+)?", value):
         return "number"
     for pattern, template in _DATES:
@@ -137,6 +157,11 @@ def joined(dates: pl.Series, clocks: pl.Series) -> pl.Series:
     return day + " " + clock
 
 
+def on_first_day(clocks: pl.Series) -> pl.Series:
+    """Times of day on 1 January 1970, so that they parse as the microseconds since midnight."""
+    return joined(pl.repeat("1970-01-01", len(clocks), eager=True), clocks)
+
+
 def is_time_of_day(column: pl.Series) -> bool:
     if column.dtype.is_temporal():
         return column.dtype == pl.Time
@@ -151,6 +176,28 @@ def parse_file_times(
 
     Two columns are a ride's start and end. `series` says that the rows are regular hours or days.
     """
+    times, order = _in_one_order(columns, given_order, series)
+    if order and any(column.uses_order for column in times):
+        times = [_unswapped(spelt, column) for spelt, column in zip(columns, times, strict=True)]
+    return times, order
+
+
+def _unswapped(spelt: pl.Series, times: Times) -> Times:
+    """Undo a spreadsheet that took days up to 12 for months, and left the later days, which it could not, as text."""
+    if not times.uses_order or spelt.dtype != pl.String or not (is_cell := spelt.str.slice(4, 1) == "-").any():
+        return times
+    moments, is_cell = times.values.cast(pl.Datetime("us")), (is_cell & spelt.str.contains(r"^\d{4}")).fill_null(False)
+    converted, left = moments.filter(is_cell).drop_nulls(), moments.filter(~is_cell).drop_nulls()
+    if converted.is_empty() or left.is_empty() or (converted.dt.day() > 12).any() or (left.dt.day() <= 12).any():
+        return times
+    swapped = moments.dt.to_string("%Y-%d-%m %T%.f").str.to_datetime("%Y-%m-%d %T%.f", strict=False, time_unit="us")
+    mended = swapped.zip_with(is_cell, moments)
+    if mended.dt.truncate("1mo").n_unique() >= moments.dt.truncate("1mo").n_unique():
+        return times
+    return replace(times, values=mended.dt.epoch("us"), repaired=int((mended != moments).sum()))
+
+
+def _in_one_order(columns: list[pl.Series], given_order: str | None, series: bool) -> tuple[list[Times], str | None]:
     first_order = given_order or "dmy"
     first = [parse_times(column, first_order) for column in columns]
     _refuse_if_none_read(columns[0], first[0])
@@ -171,7 +218,7 @@ def parse_file_times(
         return first, None
     raise AmbiguousDatesError(
         f"its dates, such as {columns[0].filter(differs)[0]!r}, could be day-first or month-first. "
-        "Say which with --date-order dmy or --date-order mdy."
+        "Say which with `date_order=dmy` or `date_order=mdy`."
     )
 
 

@@ -8,38 +8,46 @@ import polars as pl
 
 from dockcast.core.clock import DAY, HOUR, MINUTE, SECOND
 from dockcast.core.errors import DockcastError, require_choice
-from dockcast.read import cells
+from dockcast.core.notices import Notice
+from dockcast.read import cells, riders
 from dockcast.read.columns import Roles
 from dockcast.read.places import NOWHERE, PlaceBook
 from dockcast.read.raw import RawTable, Reading, ReadOptions, SkippedFileError, quoting, without_blank_rows
-from dockcast.read.times import is_time_of_day, joined, parse_file_times
-from dockcast.read.when import column, says_utc
+from dockcast.read.repeats import without_repeats
+from dockcast.read.roles.casting import SIDES
+from dockcast.read.roles.moments import DURATION_UNITS
+from dockcast.read.times import NEVER, is_time_of_day, on_first_day, parse_file_times, parse_times
+from dockcast.read.when import PARTS, column, says_utc, spelt_times
+from dockcast.read.words import meaning_of
 
-SIDES = ("start", "end")
-RIDERS = pl.Enum(["casual", "registered"])
-CASUAL = r"casual|customer|walk|guest|visitor|single|day ?pass|24.?h|pay|non.?member|one.?(day|way)|^(0|false|no)$"
-REGISTERED = r"member|subscri|regist|annual|month|pass|season|365|dependent|^(1|true|yes)$"
-DURATION_UNITS = {"ms": 1_000, "s": SECOND, "min": MINUTE, "h": HOUR}
 STRAY = 5 * 365 * DAY
 FIRST_BIKE_SHARE = 9_131 * DAY  # 1995; anything earlier is a placeholder
+UNIT_IN_HEADER = {"ms": r"(?<![a-z])ms\b|milli", "min": r"min|分|분|мин", "s": r"se[ckg]|\(s\)|秒|초|сек", "h": r"hours|\(h\)"}
 
 
 def read_trips(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
+    """Read a table of trips, whose columns play `roles`."""
     reader = _TripReader(table, roles, options, options.date_order)
     blocks = [reader.read(block) for block in map(without_blank_rows, table.blocks) if block.height]
     if not blocks:
         raise SkippedFileError("it has a header and no usable rows")
     trips = pl.concat(blocks)
-    resolution = _resolution(trips["start"].to_numpy())
-    distinct = _without_repeats(trips, resolution)
+    resolution = _resolution(trips["start"])
+    distinct, conflicts, notices = without_repeats(trips, resolution)
     same = np.append(reader.book.same_station().to_numpy(), 0)  # the last entry answers for NOWHERE
     start, end = (distinct[f"{side}_place"].to_numpy() for side in SIDES)
     # Times rounded to the hour cannot show that a ride was short.
     brief = pl.coalesce("brief", (pl.col("end") - pl.col("start")).is_between(0, MINUTE - 1) & (resolution <= MINUTE))
     round_trip = pl.Series((same[start] == same[end]) & (start != NOWHERE))
-    rows = distinct.with_columns(false_start=(brief & round_trip).fill_null(False), staff=False).drop("brief")
+    rows = distinct.with_columns(false_start=(brief & round_trip).fill_null(False)).drop("brief")
+    if moves := rows["staff"].sum():
+        notices.append(Notice("staff-moves", f"Moves by staff, which are kept and are not demand: {moves:,}."))
+    if reader.repaired:
+        message = f"A spreadsheet had swapped day and month in {reader.repaired:,} rows. They were put back."
+        notices.append(Notice("swapped-dates", message))
     clock = "utc" if reader.absolute else "local"
-    return Reading("trips", rows, reader.book.table(), clock, trips.height - rows.height, reader.guesses)
+    duplicates = trips.height - rows.height - conflicts.height
+    return Reading("trips", rows, reader.book.table(), clock, duplicates, reader.guesses, conflicts, notices=notices)
 
 
 @dataclass
@@ -51,6 +59,7 @@ class _TripReader:
     options: ReadOptions
     order: str | None
     absolute: bool = False
+    repaired: int = 0
     book: PlaceBook = field(default_factory=PlaceBook)
     guesses: dict[str, str] = field(default_factory=dict)
 
@@ -61,8 +70,9 @@ class _TripReader:
             *(cells.many_identifiers(column(block, self.roles, role)) for role in ("trip_id", "bike_id")),
             *(self._places(block, side) for side in SIDES),
             *(self._coordinate(block, role) for role in self.roles if role.endswith(("latitude", "longitude"))),
-            rider=self._riders(block),
-            bike_type=self._bike_types(block),
+            rider=riders.rider_kinds(column(block, self.roles, "rider")),
+            bike_type=riders.bike_types(column(block, self.roles, "bike_type")),
+            staff=self._staff(block),
         )
         trips = self.table.set_aside(
             trips,
@@ -80,7 +90,7 @@ class _TripReader:
             self.book.observe(trips.select(place=f"{side}_place", time="start", **axes))
         return trips.select(
             "line", "trip_id", "bike_id", "start", "end", "start_place", "end_place", "rider", "bike_type",
-            "spans_clock_change", "brief",
+            "spans_clock_change", "brief", "staff",
         )  # fmt: skip
 
     def _without_stray_years(self, trips: pl.DataFrame) -> pl.DataFrame:
@@ -91,34 +101,42 @@ class _TripReader:
         far = ~start.is_between(start.quantile(0.02) - STRAY, start.quantile(0.98) + STRAY)
         return self.table.set_aside(trips, (far, quoting("years away from the file's other trips", "spelt_start")))
 
-    def _spelt(self, block: pl.DataFrame, side: str) -> pl.Series:
-        time, date = column(block, self.roles, f"{side}_time"), column(block, self.roles, f"{side}_date")
-        if time.name not in self.roles:
-            return date
-        return joined(date, time) if date.name in self.roles and is_time_of_day(time) else time
+    def _parts(self, side: str) -> Roles:
+        return {part: self.roles[f"{side}_{part}"] for part in PARTS if f"{side}_{part}" in self.roles}
 
     def _times(self, block: pl.DataFrame) -> pl.DataFrame:
-        spelt = [self._spelt(block, side) for side in SIDES]
-        (start, end), order = parse_file_times(spelt, self.order)
+        spelt = [spelt_times(block, self._parts(side)) for side in SIDES]
+        end_lacks_date = list(self._parts("end")) == ["time"] and is_time_of_day(spelt[1])
+        times, order = parse_file_times(spelt[:1] if end_lacks_date else spelt, self.order)
+        start, end = times[0], parse_times(on_first_day(spelt[1])) if end_lacks_date else times[1]
         if order:
             self.order = self.guesses["date order"] = order
-        if start.values.count() > 1 and not cells.text(spelt[0].head(200)).str.contains(r":|\d{9}|^\d{5}[.,]").any():
-            raise DockcastError(
-                "its trips have dates and no time of day. Name the column with --column start_time=HEADER."
-            )
+        self.repaired += start.repaired
+        if start.values.count() > 1 and (start.values.head(200) % DAY == 0).all() and not spelt[0].dtype.is_numeric():
+            if not cells.text(spelt[0].head(200)).str.contains(r":|\d{9}").any():
+                raise DockcastError(
+                    "its trips have dates and no time of day. Name the column with `columns=start_time=HEADER`."
+                )
         if start.absolute != end.absolute and end.values.count():
             raise DockcastError("only one of its start and end times has a UTC offset. Write both the same way.")
-        header = self.table.header[self.roles.get("start_time", self.roles.get("start_date", 0))]
-        self.absolute = start.absolute or says_utc(header)
-        stated = self._durations(block, end.values - start.values)
-        ends = end.values if {"end_time", "end_date"} & self.roles.keys() else start.values + stated
+        headers = [self.table.header[position] for position in self._parts("start").values()]
+        self.absolute = start.absolute or any(map(says_utc, headers))
+        ends = start.values + (end.values - start.values) % DAY if end_lacks_date else end.values
+        if end_lacks_date:  # a start with seconds may be just after an end without them
+            ends = ends.zip_with(ends - start.values < DAY - MINUTE, start.values)
+        stated = self._durations(block, ends - start.values)
+        if not ends.count() and not spelt[1].count():
+            ends = start.values + stated
+        bad_end = cells.unreadable(spelt[1], end.values)
+        if bad_end.any():
+            bad_end &= ~cells.text(spelt[1]).str.contains(f"{NEVER}|^0$").fill_null(False)
         return pl.DataFrame(
             {
                 "start": start.values,
                 "end": ends.set((ends < FIRST_BIKE_SHARE).fill_null(False), None),
                 "spelt_start": spelt[0],
                 "spelt_end": spelt[1],
-                "bad_end": cells.unreadable(spelt[1], end.values),
+                "bad_end": bad_end,
                 "brief": stated < MINUTE,
                 "spans_clock_change": ((stated - (ends - start.values)).abs() - HOUR).abs() < 2 * MINUTE,
             }
@@ -126,7 +144,18 @@ class _TripReader:
 
     def _durations(self, block: pl.DataFrame, elapsed: pl.Series) -> pl.Series:
         """The file's own durations in microseconds, in the unit that makes them agree with its times."""
-        stated = cells.numbers(column(block, self.roles, "duration"), whole=True)
+        spelt = column(block, self.roles, "duration")
+        if not spelt.count():
+            return pl.repeat(None, block.height, dtype=pl.Int64, eager=True)
+        examples = cells.text(spelt.drop_nulls().head(50)).drop_nulls()
+        if spelt.dtype in (pl.Duration, pl.Time) or examples.str.contains(r"\d:\d|^P|\d ?[dhms]").any():
+            stated = cells.durations(spelt)
+            if examples.str.contains(r"^\d+:\d\d$").all():  # hours and minutes, or minutes and seconds
+                is_hours = (stated.median() or 0) < 2 * MINUTE  # type: ignore[operator]
+                self.guesses.setdefault("duration spelling", "h:mm" if is_hours else "mm:ss")
+            return stated * 60 if self.guesses.get("duration spelling") == "h:mm" else stated
+        # `1.234` is a thousand only beside rides that need no mark.
+        stated = cells.numbers(spelt, whole=not examples.str.contains(r"^\d+[.,]\d+$").all())
         if not stated.count():
             return stated.cast(pl.Int64)
         unit = (
@@ -136,13 +165,14 @@ class _TripReader:
         return (stated * DURATION_UNITS[unit]).cast(pl.Int64, strict=False)
 
     def _duration_unit(self, stated: pl.Series, elapsed: pl.Series) -> str:
-        ratios = (elapsed / stated).head(2_000).drop_nulls().to_numpy()
+        ratios = (elapsed.head(2_000) / stated.head(2_000)).drop_nulls().to_numpy()
         if len(ratios := ratios[np.isfinite(ratios) & (ratios > 0)]):
             return min(DURATION_UNITS, key=lambda unit: abs(np.log(np.median(ratios) / DURATION_UNITS[unit])))
-        if named := re.search(r"(ms|min|sec)\w*\W*$", self.table.header[self.roles["duration"]].lower()):
-            return {"sec": "s"}.get(named[1], named[1])
+        header = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", self.table.header[self.roles["duration"]]).lower()
+        if named := next((unit for unit, pattern in UNIT_IN_HEADER.items() if re.search(pattern, header)), None):
+            return named
         typical = np.median(stated.drop_nulls().to_numpy())  # a typical ride takes 2 to 90 minutes
-        return "min" if typical < 100 else "s" if typical < 50_000 else "ms"
+        return "h" if typical < 1 else "min" if typical < 100 else "s" if typical < 50_000 else "ms"
 
     def _places(self, block: pl.DataFrame, side: str) -> pl.Series:
         ids, names, either = (f"{side}_station{suffix}" for suffix in ("_id", "_name", ""))
@@ -155,41 +185,12 @@ class _TripReader:
     def _coordinate(self, block: pl.DataFrame, role: str) -> pl.Series:
         return cells.numbers(column(block, self.roles, role)).replace(0.0, None).alias(role)
 
-    def _riders(self, block: pl.DataFrame) -> pl.Series:
-        if "rider" not in self.roles:
-            return pl.Series(dtype=RIDERS).extend_constant(None, block.height)
-        spelt = column(block, self.roles, "rider")
-        distinct = spelt.drop_nulls().unique()
-        words = cells.words(distinct).fill_null("")
-        kinds = [
-            "casual" if re.search(CASUAL, w) else "registered" if re.search(REGISTERED, w) else None for w in words
-        ]
-        return spelt.replace_strict(distinct, pl.Series(kinds, dtype=RIDERS), default=None, return_dtype=RIDERS)
-
-    def _bike_types(self, block: pl.DataFrame) -> pl.Series:
-        spelt = column(block, self.roles, "bike_type")
-        if not spelt.count():
-            return cells.text(spelt)
-        distinct = spelt.drop_nulls().unique()
-        kinds = cells.words(distinct).replace({"true": "electric", "false": "classic"})
-        return spelt.replace_strict(distinct, kinds, default=None, return_dtype=pl.String)
+    def _staff(self, block: pl.DataFrame) -> pl.Series:
+        is_flag = "staff" in self.roles and not meaning_of(self.table.header[self.roles["staff"]]).says("role", "type")
+        by_role = riders.staff_moves(column(block, self.roles, "staff"), flags=is_flag)
+        return by_role | riders.staff_moves(column(block, self.roles, "rider"))
 
 
-def _resolution(starts: np.ndarray) -> int:
+def _resolution(starts: pl.Series) -> int:
     """The finest step that a file's times show."""
-    return next((step for step in (HOUR, MINUTE, SECOND) if not (starts[:5_000] % step).any()), 1)
-
-
-def _without_repeats(trips: pl.DataFrame, resolution: int) -> pl.DataFrame:
-    """Drop rows that must be one trip twice. Equal rows without an id or a bike may be two friends."""
-    if trips["trip_id"].count():
-        fingerprints = np.sort(trips["trip_id"].drop_nulls().hash().to_numpy())
-        if (fingerprints[1:] == fingerprints[:-1]).any():
-            trips = trips.filter(pl.col("trip_id").is_null() | pl.struct("trip_id", "start").is_first_distinct())
-    if trips["trip_id"].has_nulls() and resolution <= MINUTE:
-        one_bike = pl.col("bike_id").is_not_null() & ((pl.col("end") > pl.col("start")) | (resolution < MINUTE))
-        telling = pl.col("trip_id").is_null() & (one_bike.fill_null(False) | (pl.col("start") % SECOND != 0))
-        whole_row = pl.struct("start", "end", "start_place", "end_place", "bike_id")
-        if trips.select(telling.any()).item():
-            trips = trips.filter(~telling | whole_row.is_first_distinct())
-    return trips
+    return next((step for step in (HOUR, MINUTE, SECOND) if (starts.head(5_000) % step == 0).all()), 1)

@@ -10,6 +10,8 @@ from dockcast.read.columns import Roles
 from dockcast.read.raw import RawTable, ReadOptions
 from dockcast.read.times import Times, is_time_of_day, joined, parse_file_times
 
+PARTS = ("time", "date", "year", "month", "day", "hour", "minute")
+
 
 def has_time(roles: Roles) -> bool:
     return bool({"time", "date", "day"} & roles.keys())
@@ -23,12 +25,15 @@ def column(block: pl.DataFrame, roles: Roles, role: str) -> pl.Series:
 
 
 def says_utc(header: str) -> bool:
-    return bool(re.search(r"(utc|gmt)\W*$", header.lower()))
+    return bool(re.search(r"(utc|gmt)[^\w+-]*$", header.lower()))
 
 
 def spelt_times(block: pl.DataFrame, roles: Roles) -> pl.Series:
     """The times as one column, from whichever parts the file has."""
     time, hour = column(block, roles, "time"), column(block, roles, "hour")
+    if {"hour", "minute"} <= roles.keys():
+        minute = cells.identifier(column(block, roles, "minute")).str.zfill(2)
+        hour = cells.identifier(hour).str.replace(r"^(\d+)$", "$1:").str.replace(r":\d.*", ":") + minute
     if "time" in roles and not is_time_of_day(time):
         is_daily = "hour" in roles and not cells.text(time).str.contains(r"\d:\d").any()
         return joined(time, hour) if is_daily else time

@@ -1,0 +1,80 @@
+"""The roles given so far, and the columns that are still free."""
+
+from dataclasses import dataclass, field
+
+from dockcast.core.errors import DockcastError
+from dockcast.core.notices import Notice
+from dockcast.read.columns import Roles
+from dockcast.read.profiles import Profile
+
+SIDES = ("start", "end")
+# The kinds of value that a header's subject rules out.
+IMPOSSIBLE_KINDS = {
+    "latitude": ("time", "date", "clock", "text"),
+    "longitude": ("time", "date", "clock", "text"),
+    "name": ("time", "date", "clock"),
+    "id": ("time", "date", "clock"),
+}
+
+
+@dataclass
+class Casting:
+    """One attempt to read a table as some kind.
+
+    Attributes:
+        columns: Every column of the table.
+        roles: Each role's column. It starts with those that the user named.
+        notices: What was assumed, or is missing.
+    """
+
+    columns: list[Profile]
+    roles: dict[str, Profile]
+    notices: list[Notice] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, columns: list[Profile], given: Roles) -> "Casting":
+        return cls(columns, {role: columns[position] for role, position in given.items()})
+
+    @property
+    def free(self) -> list[Profile]:
+        """The columns without a role, but for riders' own data, which never gets one."""
+        taken = list(self.roles.values())
+        return [column for column in self.columns if column not in taken and not column.meaning.says("personal")]
+
+    @property
+    def positions(self) -> Roles:
+        return {role: column.position for role, column in sorted(self.roles.items(), key=lambda cast: cast[1].position)}
+
+    def has(self, *any_of: str) -> bool:
+        return not self.roles.keys().isdisjoint(any_of)
+
+    def give(self, role: str, column: Profile | None) -> None:
+        if column is not None and role not in self.roles:
+            self.roles[role] = column
+
+    def refuse_impossible_headers(self) -> None:
+        """Stop if a header that we know in full stands over values of another kind. The others are then suspect."""
+        for column in self.free:
+            meaning = column.meaning
+            subjects = meaning.words & IMPOSSIBLE_KINDS.keys()
+            if not subjects or meaning.unknown or not meaning.only(*subjects, "station", "bike", "trip"):
+                continue
+            is_label = subjects <= {"id", "name"}
+            if all(column.kind in IMPOSSIBLE_KINDS[subject] for subject in subjects) or (
+                is_label and meaning.says("bike", "trip") and column.is_degrees
+            ):
+                raise contradiction(f"its column {column} holds values such as {column.examples[0][:40]!r}")
+
+
+def contradiction(fault: str) -> DockcastError:
+    return DockcastError(
+        f"its headers do not fit its values: {fault}. Check the header row, say what columns mean with "
+        "`columns=` ROLE=HEADER, or leave one out with `ignore=` HEADER."
+    )
+
+
+def question(doubt: str, role: str, likely: Profile) -> DockcastError:
+    return DockcastError(
+        f"{doubt}. Say what the columns mean, as in `columns={role}={likely.header}`, or leave one out with "
+        "`ignore=` HEADER."
+    )

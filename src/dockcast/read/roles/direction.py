@@ -1,0 +1,79 @@
+"""Telling the station where a ride starts from the one where it ends, when headers do not say."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dockcast.read.profiles import Profile
+from dockcast.read.raw import SAMPLE_ROWS
+from dockcast.read.roles.moments import Ride
+from dockcast.read.words import UNSPACED, tokens
+
+STANDARD_DEVIATIONS = 3.0  # beyond what a coin would give
+CHAINED = 0.4  # of a bike's rides, at least this share start where the last one ended; vans move the rest
+BY_ACCIDENT = 0.01
+
+
+def chain(bikes: Profile, times: np.ndarray, one: Profile, other: Profile) -> int:
+    """1 if each bike's next ride leaves `one` from the `other` of its last ride, -1 if the reverse, else 0.
+
+    A rider goes to work and back, which is a chain both ways, so only a bike gives an answer.
+    """
+    routes = list(zip(one.labels, other.labels, strict=True))
+    if bikes.distinct == bikes.filled or len(set(routes)) <= 1.5 * one.distinct:  # a fixed circuit runs both ways
+        return 0
+    last: dict[str, tuple[str | None, str | None]] = {}
+    forwards = backwards = links = 0
+    for row in np.argsort(times[: SAMPLE_ROWS // 2 if one.is_thinned else None], kind="stable").tolist():
+        if (bike := bikes.labels[row]) is None or None in (route := routes[row]):
+            continue
+        if before := last.get(bike):
+            forwards += route[0] == before[1]
+            backwards += route[1] == before[0]
+            links += 1
+        last[bike] = route
+    lead = forwards - backwards
+    is_clear = abs(lead) >= max(CHAINED * links, STANDARD_DEVIATIONS * np.sqrt(forwards + backwards), 1)
+    return int(np.sign(lead)) if is_clear else 0
+
+
+def echo(ride: Ride, ones: Sequence[Profile], others: Sequence[Profile]) -> int:
+    """1 if the headers of `ones` share a word with the start time's alone, and `others` with the end time's; or -1.
+
+    This needs no dictionary: `estacion_xyz` goes with `hora_xyz`.
+    """
+    if ride.end is None:
+        return 0
+    start, end = _pieces([ride.start.lead]), _pieces([ride.end.lead])
+    one, other = _pieces(ones), _pieces(others)
+    along = bool((start - end) & (one - other)), bool((end - start) & (other - one))
+    across = bool((start - end) & (other - one)), bool((end - start) & (one - other))
+    return (all(along) and not any(across)) - (all(across) and not any(along))
+
+
+def _pieces(columns: Sequence[Profile]) -> set[str]:
+    """Words, and the stretches of them that could be a stem."""
+    found = set()
+    for word in (word for column in columns for word in tokens(column.header)):
+        size = 1 if word >= UNSPACED else 5
+        found |= {word, *(word[at : at + size] for at in range(len(word) - size + 1))}
+    return found
+
+
+def order(ride: Ride, ones: Sequence[Profile], others: Sequence[Profile], width: int, has_key: bool) -> int:
+    """1 if `ones` stand where operators put the start's columns, -1 if `others` do, else 0.
+
+    Operators write both sides alike. That counts only in an arrangement too tidy for shuffled columns to fall into:
+    each column that is in its place, and a key in front, divides the chance of that by the table's `width`.
+    """
+    steps = {other.position - one.position for one, other in zip(ones, others, strict=True)}
+    if ride.end is None or len(steps) != 1 or float(width) ** -(1 + len(ones) + has_key) > BY_ACCIDENT:
+        return 0
+    step, time_step = steps.pop(), ride.end.lead.position - ride.start.lead.position
+    direction = int(np.sign(step * time_step))
+    starts = [column.position for column in (ones if direction > 0 else others)]
+    times = [column.position for column in ride.start.parts.values()]
+    # Either each side has its time and its station together, or the two times come in order and so do the stations.
+    together = abs(step) == abs(time_step) and max(starts + times) - min(starts + times) < abs(step)
+    in_order = 0 < time_step <= len(times) and abs(step) <= len(ones) + 1
+    return direction if together or in_order else 0

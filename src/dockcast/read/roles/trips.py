@@ -1,0 +1,191 @@
+"""Which column of a trip file is which."""
+
+from dockcast.core.errors import DockcastError
+from dockcast.core.notices import Notice
+from dockcast.read import riders
+from dockcast.read.columns import Named, given_roles
+from dockcast.read.profiles import Profile
+from dockcast.read.roles.casting import SIDES, Casting, contradiction, question
+from dockcast.read.roles.endpoints import cast_endpoints, is_called_bike, is_called_station
+from dockcast.read.roles.moments import MOST, cast_ride, find_ride
+from dockcast.read.roles.positions import AXES
+from dockcast.read.when import PARTS
+from dockcast.read.words import meaning_of
+
+_LABELS = ("station", "station_id", "station_name")
+ROLES = (
+    "trip_id",
+    "bike_id",
+    *(f"{side}_{part}" for part in (*PARTS, *_LABELS, *AXES) for side in SIDES),
+    "duration",
+    "rider",
+    "staff",
+    "bike_type",
+)
+MAX_CATEGORIES = 40
+PLAUSIBLE_DURATIONS = (2, 5_400)  # a median ride, in minutes or in seconds
+
+
+def is_called_trips(header: list[str], named: Named) -> bool:
+    """Whether the headers alone speak of one end's station or position."""
+    if any(role.startswith(SIDES) for role in given_roles(header, ROLES, named)):
+        return True
+    # `rental_station` and `stop_location` alone may head a list of stations, so it takes both sides or a time.
+    sided = [meaning for meaning in map(meaning_of, header) if meaning.side]
+    placed = [meaning for meaning in sided if meaning.says("station", *AXES) and not meaning.says("other", "count")]
+    is_timed = any(meaning.says("time", "date") or not meaning.words for meaning in sided)
+    is_plain = any(meaning.side == "start" and not meaning.unknown and not meaning.says("trip") for meaning in placed)
+    return is_plain or len({meaning.side for meaning in placed}) == 2 or (bool(placed) and is_timed)
+
+
+def cast_trips(columns: list[Profile], named: Named, timezone: str | None) -> Casting | None:
+    """The roles of a table's columns as trips, or None if no column is a start time.
+
+    Raises:
+        DockcastError: The values contradict the headers, or leave open something that matters.
+    """
+    casting = Casting.of(columns, given_roles([column.header for column in columns], ROLES, named))
+    if (ride := find_ride(casting)) is None:
+        return None
+    cast_ride(casting, ride)
+    cast_endpoints(casting, ride, timezone)
+    _cast_categories(casting)
+    _cast_ids(casting)
+    return casting
+
+
+def is_convincing(casting: Casting) -> bool:
+    """Whether a table that is not called trips has enough of their roles to be taken for them."""
+    has_places = all(casting.has(*(f"{side}_{label}" for label in (*_LABELS, "latitude"))) for side in SIDES)
+    has_end = casting.has("duration", *(f"end_{part}" for part in PARTS))
+    cast = casting.roles.items()
+    is_sided = any(column.meaning.side for role, column in cast if role.startswith(SIDES) and "station" in role)
+    if has_places:
+        return has_end or is_sided or any(column.is_wordy for role, column in cast if "station" in role)
+    is_started = any(column.meaning.side == "start" for role, column in cast if role.startswith("start"))
+    is_described = casting.has("trip_id", "bike_id", "duration", "rider") or len(casting.columns) == 2
+    return is_started and has_end and is_described
+
+
+def check_trips(casting: Casting) -> None:
+    """Stop for what would be misread, and note what is missing."""
+    casting.refuse_impossible_headers()
+    for column in casting.free:
+        meaning = column.meaning
+        if meaning.says("count") and meaning.only("count", "trip", "id") and not meaning.says("id") and column.is_whole:
+            if not casting.has("trip_id", "bike_id") and column.known_numbers.max() > 1 and not meaning.unknown:
+                raise DockcastError(
+                    f"each row seems to stand for several trips, counted in {column}. Add single trips or hourly "
+                    f"counts by station, or read each row as one trip with `ignore={column.header}`."
+                )
+        is_claim = is_called_station(column) or (meaning.side and meaning.says("time", "date") and not meaning.unknown)
+        if is_claim and column.filled and _is_false_claim(casting, column):
+            raise contradiction(f"its column {column} holds values such as {column.examples[0][:40]!r}")
+    if not casting.has("duration", *(f"end_{part}" for part in PARTS)):
+        unknown = [column for column in casting.free if not column.meaning.words and _could_be_duration(column)]
+        if unknown:
+            raise question(f"no column ends its rides, unless {unknown[0]} is their length", "duration", unknown[0])
+        _note_missing(casting, "no-end", "when rides end, so they give no arrivals", "end_time")
+    lacking = [side for side in SIDES if not casting.has(*(f"{side}_{label}" for label in _LABELS))]
+    if lacking:
+        where = " or ".join(f"{side}s" for side in lacking)
+        fault = f"at which station a ride {where}, so that counts only for the system as a whole"
+        _note_missing(casting, "no-stations", fault, f"{lacking[0]}_station")
+
+
+def _is_false_claim(casting: Casting, column: Profile) -> bool:
+    """Whether a header names a role that its values could not play, and that went to a column called otherwise."""
+    side = column.meaning.side
+    if column.meaning.says("time", "date"):
+        holder = casting.roles.get(f"{side}_time")
+        return bool(holder and holder.meaning.side != side and holder.meaning.words and column.kind == "text")
+    return column.kind in ("time", "date") or (column.is_degrees and column.meaning.says("id", "name"))
+
+
+def _could_be_duration(column: Profile) -> bool:
+    return PLAUSIBLE_DURATIONS[0] <= column.median <= PLAUSIBLE_DURATIONS[1] and column.distinct > 1
+
+
+def _note_missing(casting: Casting, code: str, fault: str, role: str) -> None:
+    casting.notices.append(Notice(code, f"No column says {fault}. If one does, name it with `columns={role}=HEADER`."))
+
+
+def _cast_categories(casting: Casting) -> None:
+    """Who rode, and on what."""
+    few = [
+        column
+        for column in casting.free
+        if column.kind in ("text", "number", "empty") and not column.meaning.says("id", "station", "area")
+        if column.distinct <= MAX_CATEGORIES or column.meaning.says("type")
+    ]
+    for column in few:
+        meaning = column.meaning
+        if meaning.says("electric") or (meaning.says("type") and (meaning.says("bike") or "rideable" in column.header)):
+            casting.give("bike_type", column)
+    unnamed = [column for column in few if not column.meaning.words and column.kind == "text"]
+    casting.give("bike_type", next((c for c in unnamed if _share(c, riders.BIKE_TYPE.search) >= MOST), None))
+
+    called = [column for column in few if column.meaning.says("rider") and column in casting.free]
+    called = [c for c in called if c.meaning.only("rider", "type", "trip", "role", "name") and not _is_rider_id(c)]
+    evident = [column for column in unnamed if column in casting.free and _share(column, riders.PLAINLY.search) >= MOST]
+
+    def merit(column: Profile) -> tuple[bool, bool, float]:
+        return not column.meaning.says("role", "name"), not column.meaning.unknown, _share(column, riders.kind_of_rider)
+
+    casting.give("rider", max(called or evident, key=merit, default=None))
+    for column in (column for column in few if column in casting.free):
+        is_flag = column.meaning.says("staff") and column.meaning.only("staff", "trip", "other", "rider")
+        is_open = column.meaning.only("rider", "type", "role", "trip", "other")
+        if is_flag or (is_open and (column.meaning.says("role") or 0 < _share(column, riders.is_staff) < 1)):
+            casting.give("staff", column)
+
+
+def _is_rider_id(column: Profile) -> bool:
+    return column.kind == "number" and not column.meaning.says("type") and column.distinct > 2
+
+
+def _share(column: Profile, test: riders.Test) -> float:
+    """The share of a column's filled cells that pass."""
+    return sum(count for label, count in column.counts.items() if test(label.lower())) / max(column.filled, 1)
+
+
+def _cast_ids(casting: Casting) -> None:
+    """A column under an unknown header may be a rider's id, so it is kept only if it is a key or forms a chain."""
+    labels = [column for column in casting.free if column.kind in ("number", "text") and not column.is_degrees]
+
+    def plainness(column: Profile) -> tuple[bool, bool, bool, int, str]:
+        meaning = column.meaning
+        return meaning.says("trip"), not meaning.unknown, meaning.says("id"), -len(column.header), column.header
+
+    bikes = [column for column in labels if is_called_bike(column)]
+    is_type = [column for column in bikes if column.is_wordy and _share(column, riders.BIKE_TYPE.search) >= MOST]
+    casting.give("bike_type", next(iter(is_type), None))
+    bikes = [column for column in bikes if column not in is_type]
+    casting.give("bike_id", max(bikes, key=lambda column: plainness(column)[1:], default=None))
+
+    labels = [column for column in labels if column in casting.free and not is_called_station(column)]
+    called = [column for column in labels if column.meaning.only("trip", "id") and column.meaning.says("id")]
+    # A booking may cover two bikes, and an export may repeat its rows.
+    keys = [c for c in called if c.distinct >= 0.4 * c.filled and (c.meaning.says("trip") or not c.meaning.unknown)]
+    unnamed = [
+        column
+        for column in labels
+        if column.meaning.only("trip", "id") and column.header.strip() and column.is_unique and not column.is_wordy
+        if (column.kind == "text" or column.is_whole) and (column.position == 0 or column.distinct >= MAX_CATEGORIES)
+        if not column.meaning.side and not column.meaning.unknown[1:]
+    ]
+    casting.give("trip_id", max(keys or unnamed, key=lambda column: (plainness(column), column.distinct), default=None))
+    bike = casting.roles.get("bike_id")
+    if called and not keys and bike and bike.is_unique and any(column.meaning.says("trip") for column in called):
+        raise contradiction(f"{called[0]} repeats as a bike would, and {bike} never does")
+
+
+def unused_columns(casting: Casting) -> list[str]:
+    """The headers of columns without a role that may matter: those that give a side, or that we cannot read."""
+    return [
+        column.header
+        for column in casting.free
+        if column.header and not column.meaning.says("other", "area", "address", "rider", "type")
+        if (column.meaning.side or not column.meaning.words or column.meaning.says("station", "time", "date"))
+        if column.distinct > 1 and column.kind != "point"
+    ]
