@@ -90,7 +90,7 @@ AMBIGUOUS = HEADER + "1,7,03/04/2024 08:00,03/04/2024 08:10,1,2\n"
 
 
 def test_ambiguous_dates_name_the_option_and_leave_no_city(city, write):
-    with pytest.raises(DockcastError, match=r"t\.csv.*--date-order"):
+    with pytest.raises(DockcastError, match=r"t\.csv.*date_order="):
         city.add(write("t.csv", AMBIGUOUS), **LONDON)
     assert not city.path.exists()
 
@@ -201,12 +201,12 @@ def test_empty_and_unknown_files_are_listed(city, write):
 
 
 def test_an_unknown_layout_needs_columns_once(city, write):
-    first, second = (write(f"{day}.csv", f"wann,von,nach\n2024-05-{day} 08:00,1,2\n") for day in (20, 21))
-    with pytest.raises(DockcastError, match="--column"):
+    first, second = (write(f"{day}.csv", f"wann,hier,dort\n2024-05-{day} 08:00,1,2\n") for day in (20, 21))
+    with pytest.raises(DockcastError, match="columns="):
         city.add(first, **LONDON)
-    with pytest.raises(DockcastError, match="nahc"):
-        city.add(first, columns={"start_time": "wann", "start_station": "von", "end_station": "nahc"}, **LONDON)
-    city.add(first, columns={"start_time": "wann", "start_station": "von", "end_station": "nach"}, **LONDON)
+    with pytest.raises(DockcastError, match="dotr"):
+        city.add(first, columns={"start_time": "wann", "start_station": "hier", "end_station": "dotr"}, **LONDON)
+    city.add(first, columns={"start_time": "wann", "start_station": "hier", "end_station": "dort"}, **LONDON)
     city.add(second)
     assert city.table("trips")["end_station"].to_list() == ["2", "2"]
 

@@ -141,5 +141,5 @@ def test_hostile_names_stay_text_and_come_back_the_same(city, tmp_path, ending):
 
 
 def test_no_positions_and_no_time_zone(city, write):
-    with pytest.raises(DockcastError, match="--timezone"):
+    with pytest.raises(DockcastError, match="timezone="):
         city.add(write("a.csv", starts(("01-20", "72,Elm St,,"))))

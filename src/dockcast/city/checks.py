@@ -1,4 +1,6 @@
-"""Looking over a city's trips as an analyst would, for what no single row shows."""
+"""Looking over a city's files as an analyst would, for what no single row shows."""
+
+from collections import defaultdict
 
 import numpy as np
 import polars as pl
@@ -6,36 +8,126 @@ import polars as pl
 from dockcast.city.catalog import Source
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.weather_checks import weather_notices
-from dockcast.core.clock import zoned
+from dockcast.core.clock import DAY, HOUR, moment_at, zoned
 from dockcast.core.errors import some
 from dockcast.core.notices import Notice
 
-ENOUGH_TRIPS = 200  # with fewer, one night out can be a file's busiest time
-NIGHT = slice(1, 5)  # 01:00 to 05:00, when real systems make under 5% of their trips
-BUSY_NIGHT = 0.12  # a share of trips; an even spread over the day would give 0.17
+ENOUGH_TRIPS = 100  # with fewer, one night out can be a file's busiest time
+NIGHT = slice(1, 5)  # 01:00 to 05:00, when the real systems that we have make under 5% of their trips
+BUSY_NIGHT = 0.11  # a share of trips; an even spread over the day would give 0.17
+SAME_DAY_SHAPE = 0.9  # a correlation between two files' trips by the hour
+CLEARLY_BETTER = 0.2  # in that correlation; the seasons alone move it by less
+FEWEST_HOURS_SHIFTED = 2
+SHARED_STATIONS = 0.2  # of a file's stations, the least that other files have too if they are of one system
 
 
 def check_city(city: Snapshot) -> list[Notice]:
-    """What looks wrong in the city's files, taken together."""
-    return [*_night_rush(city), *weather_notices(city)]
+    """What looks wrong in the city's files, taken together.
 
+    Args:
+        city: A city. Only its small tables are read.
 
-def _night_rush(city: Snapshot) -> list[Notice]:
+    Returns:
+        Notices with the codes `night-rush`, `rush-jumps` and `strange-stations`, and those about weather.
+    """
     profiles = _daily_profiles(city)
-    nocturnal = [source.name for source, trips in profiles if trips[NIGHT].sum() > BUSY_NIGHT * trips.sum()]
-    if not nocturnal:
-        return []
-    message = f"The night is busy in {some(nocturnal)}. If its times are on another clock, add it again with `clock=`."
-    return [Notice("night-rush", message)]
+    nocturnal = _night_rush(city, profiles)
+    return [*(nocturnal or _jumping_rush(profiles)), *_strange_stations(city), *weather_notices(city)]
 
 
 def _daily_profiles(city: Snapshot) -> list[tuple[Source, np.ndarray]]:
-    """Trips by the city's hour of the day, for each file with enough of them."""
+    """Each file's trips by the city's hour of the day."""
     quarters = city.busy_quarters()
     quarters = quarters.with_columns(hour=zoned(quarters["time"], city.timezone).dt.hour())
-    parts: dict[tuple[str], pl.DataFrame] = quarters.partition_by("source", as_dict=True)  # type: ignore[assignment]
+    parts = quarters.partition_by("source", as_dict=True)
     return [
         (source, np.bincount(part["hour"], part["trips"], 24))
         for source in city.catalog.of_kind("trips")
-        if (part := parts.get((source.id,))) is not None and part["trips"].sum() >= ENOUGH_TRIPS
+        if (part := parts.get((source.id,))) is not None
     ]
+
+
+def _night_share(trips: np.ndarray, later: int = 0) -> float:
+    """The share of trips at night, if all were some hours `later`."""
+    return float(np.roll(trips, later)[NIGHT].sum() / trips.sum())
+
+
+def _night_rush(city: Snapshot, profiles: list[tuple[Source, np.ndarray]]) -> list[Notice]:
+    """Files that are read alike are judged together, since one of them may hold only a night."""
+    alike = defaultdict(list)
+    for source, trips in profiles:
+        alike[source.layout, source.clock].append((source, trips))
+    notices = []
+    for files in alike.values():
+        source, trips = files[0][0], np.sum([trips for _, trips in files], axis=0)
+        night = _night_share(trips)
+        has_a_quiet_time = min(_night_share(trips, later) for later in range(24)) < night / 3
+        if trips.sum() >= ENOUGH_TRIPS and night > BUSY_NIGHT and has_a_quiet_time:
+            names = some((source.name for source, _ in files), limit=2)
+            message = (
+                f"{names}: the rush hour falls at night, with {night:.0%} of trips between 01:00 and 05:00. "
+                f"If the times are on another clock, add again with `clock={_likely_clock(city, source, trips)}`."
+            )
+            notices.append(Notice("night-rush", message))
+    return notices
+
+
+def _likely_clock(city: Snapshot, source: Source, trips: np.ndarray) -> str:
+    """The commonest slips are local times labelled UTC, and UTC without a label."""
+    offset = moment_at(source.first, city.timezone).utcoffset()
+    ahead = round(offset.total_seconds() * 1e6 / HOUR) if offset else 0
+    later, clock = (-ahead, city.timezone) if source.clock == "utc" else (ahead, "UTC")
+    return clock if _night_share(trips, later) < BUSY_NIGHT / 2 else "ZONE"
+
+
+def _jumping_rush(profiles: list[tuple[Source, np.ndarray]]) -> list[Notice]:
+    """Files whose day has the shape of the others', but hours earlier or later."""
+    shapes = [
+        (source, np.sqrt(trips / trips.sum()))  # the root lets the quiet night count as much as the peaks
+        for source, trips in profiles
+        if trips.sum() >= ENOUGH_TRIPS and source.last - source.first >= 0.75 * DAY and trips.std()
+    ]
+    if len(shapes) < 2:
+        return []
+    typical = np.median([shape for _, shape in shapes], axis=0)
+    # The usual day is a real file's. Of two that disagree, it is the one with the quieter night.
+    usual = min(
+        (shape for _, shape in shapes), key=lambda shape: (np.abs(shape - typical).sum().round(6), shape[NIGHT].sum())
+    )
+    shifted = defaultdict(list)
+    for source, shape in shapes:
+        likeness = {hours: np.corrcoef(np.roll(usual, hours), shape)[0, 1] for hours in range(-11, 13)}
+        hours = max(likeness, key=likeness.__getitem__)
+        if abs(hours) >= FEWEST_HOURS_SHIFTED and likeness[hours] >= max(SAME_DAY_SHAPE, likeness[0] + CLEARLY_BETTER):
+            shifted[hours].append(source.name)
+    return [
+        Notice(
+            "rush-jumps",
+            f"{some(names, limit=2)}: the rush hour is {abs(hours)} hours {'later' if hours > 0 else 'earlier'} "
+            "than in the other files. If some are on another clock, add them again with `clock=ZONE`.",
+        )
+        for hours, names in sorted(shifted.items())
+    ]
+
+
+def _strange_stations(city: Snapshot) -> list[Notice]:
+    """Files whose stations no other file knows: garbled names, other ids, or another city."""
+    sources = {source.id: source for source in city.catalog.of_kind("trips", "counts", "stations")}
+    by_source = city.table("places").filter(pl.col("source").is_in(list(sources))).group_by("source")
+    held = by_source.agg(pl.col("station").unique(), pl.sum("uses")).sort("uses", "source", descending=True)
+    apart = {key: set(stations) for key, stations, _ in held.rows() if len(stations) >= 3}
+    known = apart.pop(next(iter(apart))) if apart else set()
+    while joining := [
+        key for key, own in apart.items() if len(own & known) >= SHARED_STATIONS * min(len(own), len(known))
+    ]:
+        known = known.union(*(apart.pop(key) for key in joining))
+    if not apart:
+        return []
+    strangers = sorted(set().union(*apart.values()) - known)
+    names = city.stations.filter(pl.col("station").is_in(strangers))["name"]
+    message = (
+        f"{some((sources[key].name for key in apart), limit=2)}: its stations, such as {some(names, limit=2)}, are not "
+        "those of the other files, and count apart. If its names are garbled, add it again with `encoding=`. "
+        "If they are the same stations, correct the table of matches."
+    )
+    return [Notice("strange-stations", message, tuple(strangers))]

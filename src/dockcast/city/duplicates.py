@@ -17,14 +17,23 @@ def _detail(source: Source) -> tuple[bool, bool, bool]:
     return source.has_trip_ids, source.has_bikes, source.has_seconds
 
 
-def repeated_trips(trips: pl.DataFrame, sources: list[Source]) -> pl.DataFrame:
-    """The rows of `trips` that an earlier one of `sources` also holds. `rank` is a row's position in `sources`."""
+def repeated_trips(trips: pl.DataFrame, sources: list[Source], nowhere: int = -1) -> pl.DataFrame:
+    """The rows of `trips` that an earlier one of `sources` also holds, and whether each `differs` from that copy.
+
+    `rank` is a row's position in `sources`, and `nowhere` is the station of a ride that has none.
+    """
     minute = pl.col("start") // MINUTE
     trips = trips.sort("rank", "row").with_columns(
         pl.col("trip_id", "bike_id").str.strip_chars_start("0").str.to_lowercase(), minute=minute
     )
     by_id = pl.col("trip_id").is_not_null() & (pl.col("rank") > pl.min("rank").over("trip_id", "minute"))
-    trips = trips.with_columns(repeat=by_id)
+    same_trip = ("trip_id", "minute")
+    trips = trips.with_columns(repeat=by_id, differs=False)
+    if trips["repeat"].any():  # what only one copy gives, or gives more finely, is no disagreement
+        facts = [pl.when(pl.col(name) != nowhere).then(name) for name in ("start_station", "end_station")]
+        differs = [fact != fact.first().over(same_trip) for fact in facts]
+        differs.append((pl.col("end") - pl.first("end").over(same_trip)).abs() >= MINUTE)
+        trips = trips.with_columns(differs=(pl.col("repeat") & pl.any_horizontal(differs)).fill_null(False))
     repeats = [trips.filter("repeat")]
     contested = pl.col("rank").n_unique().over("minute", "start_station", "end_station") > 1
     trips = trips.filter(~pl.col("repeat")).filter(contested)
@@ -56,4 +65,4 @@ def repeated_trips(trips: pl.DataFrame, sources: list[Source]) -> pl.DataFrame:
         found = compared.filter(~pl.struct("key", "friend").is_first_distinct())
         repeats.append(found)
         trips = trips.join(found, ["rank", "row"], how="anti", maintain_order="left")
-    return pl.concat([found.select("rank", "row", "line", "start", differs=False) for found in repeats])
+    return pl.concat([found.select("rank", "row", "line", "start", "differs") for found in repeats])

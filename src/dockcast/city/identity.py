@@ -14,9 +14,12 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from dockcast.city.eras import with_eras
 from dockcast.city.positions import misplaced
 from dockcast.core.geometry import distances, to_metres
-from dockcast.read.columns import squash
+from dockcast.read.cells import is_wordy
+from dockcast.read.stations import shared_ids
+from dockcast.read.words import squash
 
 SAME_SPOT = 30.0
 SAME_NAME_RANGE = 500.0
@@ -24,7 +27,7 @@ SAME_ID_RANGE = 1_000.0
 MAX_RIVALS = 200  # a name shared more widely than this, such as "Public Rack", is no evidence
 SERVICE = re.compile(
     r"^[#.] ?[^\W\d]|(?i:(?<![^\W_])test(ing)?(?![^\W_])(?! (st|street|ave|avenue|rd|road|lane|way)\b))|^Test[A-Z]"
-    r"|(?i:^(the |main |bike |service )?(depot|warehouse|workshop)\W*\d*$)"
+    r"|(?i:^(the |main |bike |service )?(depot|warehouse|workshop)\W*\d*$|^virtual station$)"
 )
 
 
@@ -32,16 +35,11 @@ def _id_key(identifier: str) -> str:
     """`001108` and `1108` agree, and so do `5379.10` and `5379.1`."""
     if re.fullmatch(r"\d+(\.\d+)?", identifier):
         return (identifier.rstrip("0").rstrip(".") if "." in identifier else identifier).lstrip("0")
-    return _name_key(identifier) if _is_wordy(identifier) else identifier.casefold()
+    return _name_key(identifier) if is_wordy(identifier) else identifier.casefold()
 
 
 def _name_key(name: str) -> str:
     return squash(name.replace("&", "and")) or name
-
-
-def _is_wordy(identifier: str) -> bool:
-    """Whether a value in a plain `station` column is really a name."""
-    return " " in identifier or (len(identifier) > 3 and not any(map(str.isdigit, identifier)))
 
 
 @dataclass(eq=False)
@@ -53,6 +51,8 @@ class Spelling:
     alias: str | None
     point: np.ndarray | None
     tables: list[str]  # the station tables that list it
+    era: str | None  # for a bare id that tables give to different stations, the table of its time
+    shares_id: bool  # its table gives its id to several stations at once
     first: int | None
     last: int | None
     uses: int
@@ -62,7 +62,7 @@ class Spelling:
 
     @cached_property
     def title(self) -> str | None:
-        return self.name or (self.id if self.id and _is_wordy(self.id) else None)
+        return self.name or (self.id if self.id and is_wordy(self.id) else None)
 
     @cached_property
     def id_key(self) -> str | None:
@@ -91,6 +91,7 @@ def identify(places: pl.DataFrame, overrides: pl.DataFrame) -> pl.DataFrame:
     spots = spots.with_columns(misplaced=misplaced(spots["latitude"].to_numpy(), spots["longitude"].to_numpy()))
     places = places.join(spots, ["latitude", "longitude"], how="left", maintain_order="left")
     places = places.with_columns(pl.col("misplaced").fill_null(False), cell=cell)
+    places = _with_shared_ids(with_eras(places, SAME_ID_RANGE))
     keys, spellings = _spellings(places)
     _merge_all(spellings)
     labels = _labels(spellings, overrides)
@@ -101,12 +102,21 @@ def identify(places: pl.DataFrame, overrides: pl.DataFrame) -> pl.DataFrame:
             [spelling.is_service and spelling.reason != "your table" for spelling in spellings], dtype=pl.Boolean
         ),
     )
-    return places.join(verdicts, keys.columns, how="left", nulls_equal=True, maintain_order="left").drop("cell")
+    return places.join(verdicts, keys.columns, how="left", nulls_equal=True, maintain_order="left").drop(
+        "cell", "era", "shares_id"
+    )
+
+
+def _with_shared_ids(places: pl.DataFrame) -> pl.DataFrame:
+    crowded = places.filter("listed").filter(pl.len().over("source", "id") > 2)
+    shared = {station_id for table in crowded.partition_by("source") for station_id in shared_ids(table)}
+    return places.with_columns(shares_id=pl.col("id").is_in(list(shared)).fill_null(False) & pl.col("listed"))
 
 
 def _spellings(places: pl.DataFrame) -> tuple[pl.DataFrame, list[Spelling]]:
     trusted = ~pl.col("misplaced") & pl.col("latitude").is_not_null() & pl.col("longitude").is_not_null()
-    seen = places.group_by("id", "name", "cell").agg(
+    seen = places.group_by("id", "name", "cell", "era").agg(
+        pl.col("shares_id").any(),
         pl.col("latitude", "longitude").filter(trusted).first(),
         pl.col("alias").drop_nulls().first(),
         pl.min("first"),
@@ -114,7 +124,7 @@ def _spellings(places: pl.DataFrame) -> tuple[pl.DataFrame, list[Spelling]]:
         pl.sum("uses"),
         tables=pl.col("source").filter("listed"),
         spans=pl.struct("source", "first", "last"),
-    ).sort("id", "name", "cell", nulls_last=True)  # fmt: skip
+    ).sort("id", "name", "cell", "era", nulls_last=True)  # fmt: skip
     points = to_metres(seen["latitude"].to_numpy(), seen["longitude"].to_numpy())
 
     def spans_of(index: int) -> Callable[[], dict[str, tuple[int, int]]]:
@@ -125,7 +135,7 @@ def _spellings(places: pl.DataFrame) -> tuple[pl.DataFrame, list[Spelling]]:
         spelling = Spelling(**row, point=None if np.isnan(points[index, 0]) else points[index], spans=spans_of(index))
         spelling.group = [spelling]
         spellings.append(spelling)
-    return seen.select("id", "name", "cell"), spellings
+    return seen.select("id", "name", "cell", "era"), spellings
 
 
 def _pairs(spellings: list[Spelling], key: Callable[[Spelling], object]) -> Iterator[tuple[Spelling, Spelling]]:
@@ -150,7 +160,7 @@ def _merge_all(spellings: list[Spelling]) -> None:
         apart = _distance(one, other)
         if not apart > SAME_NAME_RANGE and not _rivals(one, other, tables_only=apart < SAME_SPOT):
             _merge(one, other, "name")
-    for one, other in _pairs(full, lambda s: s.id_key):
+    for one, other in _pairs(full, lambda s: None if s.shares_id else s.id_key):
         apart = _distance(one, other)
         listed_twice = one.id == other.id and bool(set(one.tables) & set(other.tables))
         agrees = not apart > SAME_ID_RANGE if one.id == other.id else apart < SAME_SPOT * 3
@@ -176,8 +186,9 @@ def _merge_all(spellings: list[Spelling]) -> None:
 def _join_best(spelling: Spelling, candidates: list[Spelling], reason: str) -> None:
     """Thin evidence joins one group only: the one in use at the time, else the listed or the busiest."""
 
-    def merit(other: Spelling) -> tuple[bool, bool, bool, bool, int]:
-        return other.id is not None, not other.is_service, _overlap(spelling, other), bool(other.tables), other.uses
+    def merit(other: Spelling) -> tuple[bool, bool, bool, bool, bool, int]:
+        is_of_its_time, is_real = spelling.era in other.tables, not other.is_service
+        return other.id is not None, is_of_its_time, is_real, _overlap(spelling, other), bool(other.tables), other.uses
 
     others = [other for other in candidates[:MAX_RIVALS] if other is not spelling]
     for other in sorted(others, key=merit, reverse=True):
@@ -249,7 +260,7 @@ def _labels(spellings: list[Spelling], overrides: pl.DataFrame) -> dict[Spelling
     """Each group is called by the id that trips used last. An id that several groups claim goes to the latest."""
 
     def recency(s: Spelling) -> tuple[bool, bool, bool, int, int]:
-        return bool(s.id and not _is_wordy(s.id)), not s.is_service, s.uses > 0, s.last or 0, s.uses
+        return bool(s.id and not is_wordy(s.id)), not s.is_service, s.uses > 0, s.last or 0, s.uses
 
     leaders = [max(group, key=recency) for group in {id(s.group): s.group for s in spellings}.values()]
     labels: dict[Spelling, str] = {}
@@ -257,21 +268,21 @@ def _labels(spellings: list[Spelling], overrides: pl.DataFrame) -> dict[Spelling
     for leader in sorted(leaders, key=recency, reverse=True):
         fullest = (
             [s for s in leader.group if s.id_key == leader.id_key]
-            if leader.id and not _is_wordy(leader.id)
+            if leader.id and not is_wordy(leader.id)
             else [leader]
         )
         label = base = max((s.id or s.name or "" for s in fullest), key=len)
-        copies = 1
+        copies, name = 1, leader.name or next((s.name for s in leader.group if s.name), None)
         while label in taken:
             copies += 1
-            label = f"{base} ({leader.name})" if leader.name and copies == 2 else f"{base} ({copies})"
+            label = f"{base} ({name})" if name and copies == 2 else f"{base} ({copies})"
         taken.add(label)
         labels |= dict.fromkeys(leader.group, label)
     wishes = {
         (row["operator_id"], row["operator_name"]): row["station"] for row in overrides.reverse().iter_rows(named=True)
     }
     for spelling in spellings:
-        asked = ((spelling.id, spelling.name), (spelling.id, None), (None, spelling.name))
+        asked = ((spelling.id, spelling.name), (spelling.id, None), (None, spelling.title), (spelling.name, None))
         if wish := next((wishes[key] for key in asked if key in wishes), None):
             labels[spelling], spelling.reason = wish, "your table"
     return labels

@@ -159,7 +159,9 @@ def profile_columns(table: RawTable) -> list[Profile]:
     """A profile of each column, in order. The table can still be read afterwards."""
     sample = table.sample()
     is_thinned = sample.height > SAMPLE_ROWS // 2 and sample["line"][-1] - sample["line"][0] > 1.5 * SAMPLE_ROWS
-    return [Profile(position, header, sample[str(position)], is_thinned) for position, header in enumerate(table.header)]
+    return [
+        Profile(position, header, sample[str(position)], is_thinned) for position, header in enumerate(table.header)
+    ]
 
 
 def fixes(keys: Sequence[Hashable], values: Sequence[Hashable]) -> float:

@@ -20,6 +20,8 @@ from dockcast.read.raw import REJECTS, Reading, ReadOptions
 from dockcast.read.roles import trips
 from dockcast.read.weather_columns import WEATHER_ROLES, is_weather_header
 
+# A byte that was not text, or the two or three that UTF-8 gives a letter, each shown as a Western character.
+GARBLED = r"\x{fffd}|[ÃÄÅÐÑ][\x{80}-\x{bf}€‚„…†‡‰‹‘•–—™›œžŸ]|[ä-í][\x{80}-\x{bf}€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]{2}"
 _OTHER_ROLES = role_names("when", "counts", "stations", "matches", "holidays", "events")
 ROLES = tuple(dict.fromkeys([*trips.ROLES, *_OTHER_ROLES, *status.ROLES, *WEATHER_ROLES]))
 
@@ -95,7 +97,7 @@ def _garbled(reading: Reading) -> list[Notice]:
     if reading.places is None:
         return []
     labels = reading.places.select(pl.coalesce("name", "id")).to_series()
-    if (damaged := labels.filter(labels.str.contains("\ufffd"))).is_empty():
+    if (damaged := labels.filter(labels.str.contains(GARBLED))).is_empty():
         return []
-    message = f"Names such as {damaged[0]!r} have bytes that are not text. If many do, add it again with `encoding=`."
+    message = f"Names such as {damaged[0]!r} look garbled. If many do, add it again with `encoding=utf-8`, or its own."
     return [Notice("garbled-names", message)]

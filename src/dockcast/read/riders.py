@@ -45,7 +45,9 @@ def staff_moves(spelt: pl.Series, *, flags: bool = False) -> pl.Series:
 
     def judge(words: Collection[str]) -> list[bool]:
         on_campus = any(map(CAMPUS.search, words))  # where staff are riders like the others
-        return [(is_staff(word) and not (on_campus and word == "staff")) or (flags and word in cells.TRUE) for word in words]
+        return [
+            (is_staff(word) and not (on_campus and word == "staff")) or (flags and word in cells.TRUE) for word in words
+        ]
 
     return _mapped(spelt, judge, pl.Boolean()).fill_null(False)
 

@@ -22,7 +22,12 @@ from dockcast.read.words import meaning_of
 
 STRAY = 5 * 365 * DAY
 FIRST_BIKE_SHARE = 9_131 * DAY  # 1995; anything earlier is a placeholder
-UNIT_IN_HEADER = {"ms": r"(?<![a-z])ms\b|milli", "min": r"min|分|분|мин", "s": r"se[ckg]|\(s\)|秒|초|сек", "h": r"hours|\(h\)"}
+UNIT_IN_HEADER = {
+    "ms": r"(?<![a-z])ms\b|milli",
+    "min": r"min|分|분|мин",
+    "s": r"se[ckg]|\(s\)|秒|초|сек",
+    "h": r"hours|\(h\)",
+}
 
 
 def read_trips(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
@@ -112,11 +117,11 @@ class _TripReader:
         if order:
             self.order = self.guesses["date order"] = order
         self.repaired += start.repaired
-        if start.values.count() > 1 and (start.values.head(200) % DAY == 0).all() and not spelt[0].dtype.is_numeric():
-            if not cells.text(spelt[0].head(200)).str.contains(r":|\d{9}").any():
-                raise DockcastError(
-                    "its trips have dates and no time of day. Name the column with `columns=start_time=HEADER`."
-                )
+        at_midnight = start.values.count() > 1 and (start.values.head(200) % DAY == 0).all()
+        if at_midnight and not cells.text(spelt[0].head(200)).str.contains(r":|\d{9}").any():
+            raise DockcastError(
+                "its trips have dates and no time of day. Name the column with `columns=start_time=HEADER`."
+            )
         if start.absolute != end.absolute and end.values.count():
             raise DockcastError("only one of its start and end times has a UTC offset. Write both the same way.")
         headers = [self.table.header[position] for position in self._parts("start").values()]

@@ -63,7 +63,7 @@ class Casting:
             if all(column.kind in IMPOSSIBLE_KINDS[subject] for subject in subjects) or (
                 is_label and meaning.says("bike", "trip") and column.is_degrees
             ):
-                raise contradiction(f"its column {column} holds values such as {column.examples[0][:40]!r}")
+                raise false_header(column)
 
 
 def contradiction(fault: str) -> DockcastError:
@@ -71,6 +71,10 @@ def contradiction(fault: str) -> DockcastError:
         f"its headers do not fit its values: {fault}. Check the header row, say what columns mean with "
         "`columns=` ROLE=HEADER, or leave one out with `ignore=` HEADER."
     )
+
+
+def false_header(column: Profile) -> DockcastError:
+    return contradiction(f"its column {column} holds values such as {column.examples[0][:40]!r}")
 
 
 def question(doubt: str, role: str, likely: Profile) -> DockcastError:

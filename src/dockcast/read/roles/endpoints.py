@@ -85,7 +85,9 @@ def could_be_station(column: Profile) -> bool:
     if meaning.says("trip") and not meaning.side:
         return False
     if column.kind == "number":
-        return not is_timelike(column) and (column.is_whole or (meaning.says("id", "station") and not column.is_degrees))
+        return not is_timelike(column) and (
+            column.is_whole or (meaning.says("id", "station") and not column.is_degrees)
+        )
     return column.kind in ("text", "empty")
 
 
@@ -109,7 +111,9 @@ def find_pairs(casting: Casting) -> list[Pair]:
         if paired.isdisjoint(two):
             paired.update(two)
             pair = Pair(*two)
-            told = [1 if given[column] == side else -1 for side, column in zip(SIDES, two, strict=True) if column in given]
+            told = [
+                1 if given[column] == side else -1 for side, column in zip(SIDES, two, strict=True) if column in given
+            ]
             pairs.append(pair.flipped if (told[0] if told else pair.said) < 0 else pair)
     for column in candidates:
         if column not in paired and (column in given or is_called_station(column)):
@@ -179,23 +183,28 @@ def _one_station(casting: Casting, pairs: list[Pair], spots: list[Pair]) -> list
     merits = {pair: merit(pair) for pair in pairs}
     rivals = [pair for pair in pairs if merits[pair] == max(merits.values())]
     anchor = max(rivals, key=lambda pair: (len(pair.columns), pair.distinct, pair.is_wordy))
-    for rival in rivals:
-        is_kin = rival is anchor or any(set(rival.columns) == set(other.columns) for other in kin[anchor])
-        if not is_kin and anchor.repute < 2 and fixes(anchor.labels, rival.labels) < MOST and not merits[anchor][0]:
-            if fixes(anchor.labels, rival.flipped.labels) < MOST and rival.distinct * 2 > anchor.distinct:
-                doubt = f"either {anchor.columns} or {rival.columns} could be its stations"
-                raise question(doubt, "start_station", anchor.columns[0])
+    if anchor.repute < 2 and not merits[anchor][0]:
+        _refuse_rivals(anchor, rivals)
     if spots and anchor.repute < 2 and not merits[anchor][0] and not merits[anchor][3]:
         return []  # whatever these are, they are not places
     family = [anchor, *kin[anchor]]
     # Ids do get reused and stations renamed, so plain headers need less from their values.
     related = {column for pair in family for column in pair.columns}
-    for pair in pairs:
+    for pair in (pair for pair in pairs if related.isdisjoint(pair.columns)):
         is_plain = pair.repute >= 3 and all(not column.meaning.unknown for column in pair.columns)
-        if related.isdisjoint(pair.columns) and (not given.isdisjoint(pair.columns) or is_plain) and pair.said >= 0:
-            if pair.is_wordy != anchor.is_wordy or len(pair.columns) == 1 or not given.isdisjoint(pair.columns):
-                family.append(pair)
+        completes = pair.is_wordy != anchor.is_wordy or len(pair.columns) == 1
+        if (is_plain and completes) or not given.isdisjoint(pair.columns):
+            family.append(pair)
     return _id_and_name(family, given)
+
+
+def _refuse_rivals(anchor: Pair, rivals: list[Pair]) -> None:
+    """Stop if another pair, which is not merely the stations' districts, could as well be the stations."""
+    for rival in rivals:
+        follows = max(fixes(anchor.labels, way.labels) for way in (rival, rival.flipped)) >= MOST
+        if not follows and rival.distinct * 2 > anchor.distinct:
+            doubt = f"either {anchor.columns} or {rival.columns} could be its stations"
+            raise question(doubt, "start_station", anchor.columns[0])
 
 
 def _along(anchor: Pair, other: Pair) -> Pair | None:
@@ -203,7 +212,9 @@ def _along(anchor: Pair, other: Pair) -> Pair | None:
     along, across = anchor.kinship(other), anchor.kinship(other.flipped)
     if len(other.columns) == 1 or len(anchor.columns) == 1:
         return other if along >= MOST and other.repute >= 2 else None
-    if max(along, across) < MOST or min(anchor.distinct, other.distinct) < SHARED * max(anchor.distinct, other.distinct):
+    if max(along, across) < MOST or min(anchor.distinct, other.distinct) < SHARED * max(
+        anchor.distinct, other.distinct
+    ):
         return None
     if anchor.said and other.said and across > along + SHARED:
         raise contradiction(f"{anchor.start} goes with {other.end}, and not with {other.start}")
@@ -247,7 +258,7 @@ def _cast_labels(casting: Casting, side: str, columns: list[Profile]) -> None:
         casting.give(names, columns[1])
     elif columns:
         (column,) = columns
-        all_names = column.is_wordy and column.meaning.says("name") or column.is_all_words
+        all_names = (column.is_wordy and column.meaning.says("name")) or column.is_all_words
         is_name = casting.has(ids) or (all_names and not column.meaning.says("id"))
         casting.give(names if is_name or (column.meaning.says("name") and not column.filled) else ids, column)
 
@@ -262,15 +273,19 @@ def _refuse_stray_claims(casting: Casting, stations: list[Pair]) -> None:
             if own >= SHARED or column.distinct < 3:
                 continue
             for other in casting.columns:
-                if other not in pair.columns and other.kind == column.kind and other.meaning.side != column.meaning.side:
-                    if min(other.share_in(column), column.share_in(other)) >= MOST and other.labels != column.labels:
-                        raise contradiction(f"{other} holds the same stations as {column}")
+                is_across = other not in pair.columns and other.meaning.side != column.meaning.side
+                if is_across and other.kind == column.kind and _are_one_vocabulary(column, other):
+                    raise contradiction(f"{other} holds the same stations as {column}")
     chosen = [column for pair in stations for column in pair.columns]
     for side, column in ((side, c) for pair in stations for side, c in zip(SIDES, (pair.start, pair.end), strict=True)):
         if column and not is_called_station(column) and column.meaning.says("id", "name") and not column.meaning.side:
             claims = [c for c in casting.free if is_called_station(c) and c not in chosen and c.meaning.side == side]
             if claims and not column.meaning.says("station") and not claims[0].meaning.says("dock"):
                 raise contradiction(f"{column} holds stations, and {claims[0]} does not")
+
+
+def _are_one_vocabulary(one: Profile, other: Profile) -> bool:
+    return min(one.share_in(other), other.share_in(one)) >= MOST and one.labels != other.labels
 
 
 def _position_pairs(casting: Casting, timezone: str | None) -> list[Pair]:
@@ -295,7 +310,7 @@ def _position_pairs(casting: Casting, timezone: str | None) -> list[Pair]:
     for one, other in combinations(near, 2):
         if set(one.columns).isdisjoint(other.columns):
             named_first = [max(pair.columns, key=lambda column: bool(called_axis(column))) for pair in (one, other)]
-            return [one, other] if as_position(*named_first, timezone)[0] in one.columns else [other, one]  # type: ignore[call-arg]
+            return [one, other] if as_position(*named_first, timezone)[0] in one.columns else [other, one]
     starts = [column for column in columns if column.meaning.side == "start"]
     if len(starts) == 2:
         return [Pair(column, None) for column in as_position(starts[0], starts[1], timezone)]
@@ -305,7 +320,9 @@ def _position_pairs(casting: Casting, timezone: str | None) -> list[Pair]:
 def _scatter(stations: Pair, spots: Pair) -> float:
     """How far positions stray from the first one seen at their station, in degrees, in all but a few rows."""
     rows = len(stations.columns[0].labels)
-    degrees = np.concatenate([column.numbers if column else np.full(rows, np.nan) for column in (spots.start, spots.end)])
+    degrees = np.concatenate(
+        [column.numbers if column else np.full(rows, np.nan) for column in (spots.start, spots.end)]
+    )
     first: dict[str, float] = {}
     strays = []
     for label, degree in zip(stations.labels, degrees.tolist(), strict=True):
@@ -344,7 +361,7 @@ def _direction(casting: Casting, ride: Ride, stations: list[Pair], spots: list[P
         raise contradiction(f"each bike's next ride has in {end} what its last had in {start}, so they are swapped")
     if said or chained:
         return said or chained
-    has_key = casting.columns[0].is_unique and casting.columns[0] in casting.free + [casting.roles.get("trip_id")]
+    has_key = casting.columns[0].is_unique and casting.columns[0] in [*casting.free, casting.roles.get("trip_id")]
     if not (ordered := direction.order(ride, ones, others, len(casting.columns), has_key)):
         doubt = f"nothing tells which of {ones[0]} and {others[0]} is where a ride starts"
         raise question(doubt, "start_station" if stations else "start_latitude", ones[0])
@@ -370,5 +387,3 @@ def _chained(casting: Casting, ride: Ride, stations: Pair, taken: list[Profile])
 def is_called_bike(column: Profile) -> bool:
     meaning = column.meaning
     return meaning.says("bike") and meaning.only("bike", "id", "name", "trip") and column.kind in ("number", "text")
-
-

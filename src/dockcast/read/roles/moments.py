@@ -254,7 +254,9 @@ def _likeliest(rides: list[Ride], free: list[Profile]) -> Ride:
         same_columns = (one.start.lead, one.end.lead) == (other.start.lead, other.end.lead)
         if not same_columns and not np.array_equal(one.elapsed, other.elapsed, equal_nan=True):
             leads = dict.fromkeys(map(repr, (one.start.lead, one.end.lead, other.start.lead, other.end.lead)))
-            raise question(f"nothing tells which of {', '.join(leads)} start and end a ride", "start_time", best.start.lead)
+            raise question(
+                f"nothing tells which of {', '.join(leads)} start and end a ride", "start_time", best.start.lead
+            )
     return best
 
 
@@ -267,8 +269,8 @@ def cast_ride(casting: Casting, ride: Ride) -> None:
     amounts = [column for column in casting.free if column.kind in ("number", "duration", "clock")]
     called_so = [column for column in amounts if _is_called_duration(column)]
     if ride.end and ride.end.lead.kind != "empty":
-        # With coarse times almost any small number agrees, so an unnamed column must also vary.
-        unnamed = [column for column in amounts if not column.meaning.words and not column.meaning.side]
+        # With times rounded to the hour any small number agrees, so a bare number must come closer.
+        unnamed = [column for column in amounts if column.meaning.only("trip") and column.meaning.side != "end"]
         for candidates in (called_so, unnamed):
             fits = {column: ride.agreement(column) for column in candidates}
             agreeing = [column for column in candidates if fits[column][0] >= MOST and fits[column][1] > -2 * MINUTE]

@@ -5,7 +5,7 @@ import numpy as np
 from dockcast.core.notices import Notice
 from dockcast.read.columns import Named, given_roles, match_roles, role_names
 from dockcast.read.profiles import Profile
-from dockcast.read.roles.casting import Casting, contradiction, question
+from dockcast.read.roles.casting import Casting, contradiction, false_header, question
 from dockcast.read.roles.moments import Moment, moments_in
 from dockcast.read.roles.positions import AXES, as_position, degree_columns
 from dockcast.read.when import PARTS, has_time
@@ -48,11 +48,10 @@ def cast_stations(columns: list[Profile], named: Named, timezone: str | None) ->
 
 
 def _cast_position(casting: Casting, given: set[str], timezone: str | None) -> None:
-    for axis in AXES:
-        column = casting.roles.get(axis)
-        if column and axis not in given and column.filled and not column.is_degrees:
-            if any(other.is_degrees for other in casting.columns if other not in map(casting.roles.get, AXES)):
-                raise contradiction(f"its column {column} holds values such as {column.examples[0][:40]!r}")
+    for axis in set(AXES) & casting.roles.keys() - given:
+        column, others = casting.roles[axis], [c for c in casting.columns if c not in map(casting.roles.get, AXES)]
+        if column.filled and not column.is_degrees and any(other.is_degrees for other in others):
+            raise false_header(column)
     degrees = sorted(degree_columns(casting.free), key=lambda column: not column.meaning.says("x", "y", *AXES))
     lacking = [axis for axis in AXES if not casting.has(axis)]
     if len(lacking) == 1 and degrees:
@@ -80,7 +79,11 @@ def _cast_labels(casting: Casting, given: set[str], located: bool) -> None:
     if station and name and given.isdisjoint(("station", "name")):
         if station.is_wordy and name.filled and not name.is_wordy and name.is_whole:
             raise contradiction(f"{station} holds names, and {name} holds numbers")
-        if len(station.cells) > 3 and station.distinct * 2 <= station.filled and any(c.is_unique for c in casting.columns if c.is_whole and c is casting.roles.get("capacity")):
+        if (
+            len(station.cells) > 3
+            and station.distinct * 2 <= station.filled
+            and any(c.is_unique for c in casting.columns if c.is_whole and c is casting.roles.get("capacity"))
+        ):
             raise contradiction(f"{station} repeats, and {casting.roles['capacity']} never does")
     if station and not name and "station" not in given and station.is_wordy and codes:
         casting.roles |= {"station": codes.pop(0), "name": station}
@@ -111,7 +114,7 @@ def _cast_capacity(casting: Casting, given: set[str], located: bool) -> None:
         others = [other for other in casting.columns if other is not column and _could_be_capacity(other)]
         is_unlikely = column.kind == "text" or column.is_degrees or column.median > 10 * USUAL_DOCKS[1]
         if "capacity" not in given and is_unlikely and others and len(column.cells) > 2:
-            raise contradiction(f"its column {column} holds values such as {column.examples[0][:40]!r}")
+            raise false_header(column)
         return
     amounts = [column for column in casting.free if _could_be_capacity(column)]
     words = ("capacity", "dock", "station", "bike", "id", "count")
@@ -177,10 +180,14 @@ def _cast_counted_station(casting: Casting, given: set[str]) -> None:
         return
     labels = [column for column in casting.free if column.meaning.only("station", "id", "name", "bike", "dock")]
     repeats = len(set(times)) < 0.9 * len(times)
-    keys = [c for c in labels if c.meaning.says("station") or (repeats and rows_told_apart(c) > 0.95 and not c.is_unique)]
+    keys = [
+        c for c in labels if c.meaning.says("station") or (repeats and rows_told_apart(c) > 0.95 and not c.is_unique)
+    ]
     keys.sort(key=lambda column: (not column.meaning.says("station"), column.distinct))
     casting.give("station", next((column for column in keys if not column.is_wordy), None))
     casting.give("name" if casting.has("station") else "station", next((c for c in keys if c.is_wordy), None))
     if not keys:
-        message = "No column names a station, so its counts are the whole system's. If one does: `columns=station=HEADER`."
+        message = (
+            "No column names a station, so its counts are the whole system's. If one does: `columns=station=HEADER`."
+        )
         casting.notices.append(Notice("no-stations", message))

@@ -5,7 +5,7 @@ from dockcast.core.notices import Notice
 from dockcast.read import riders
 from dockcast.read.columns import Named, given_roles
 from dockcast.read.profiles import Profile
-from dockcast.read.roles.casting import SIDES, Casting, contradiction, question
+from dockcast.read.roles.casting import SIDES, Casting, contradiction, false_header, question
 from dockcast.read.roles.endpoints import cast_endpoints, is_called_bike, is_called_station
 from dockcast.read.roles.moments import MOST, cast_ride, find_ride
 from dockcast.read.roles.positions import AXES
@@ -72,15 +72,15 @@ def check_trips(casting: Casting) -> None:
     casting.refuse_impossible_headers()
     for column in casting.free:
         meaning = column.meaning
-        if meaning.says("count") and meaning.only("count", "trip", "id") and not meaning.says("id") and column.is_whole:
-            if not casting.has("trip_id", "bike_id") and column.known_numbers.max() > 1 and not meaning.unknown:
-                raise DockcastError(
-                    f"each row seems to stand for several trips, counted in {column}. Add single trips or hourly "
-                    f"counts by station, or read each row as one trip with `ignore={column.header}`."
-                )
+        is_count = meaning.says("count") and meaning.only("count", "trip", "id") and not meaning.unknown
+        if is_count and column.is_whole and column.known_numbers.max() > 1 and not casting.has("trip_id", "bike_id"):
+            raise DockcastError(
+                f"each row seems to stand for several trips, counted in {column}. Add single trips or hourly "
+                f"counts by station, or read each row as one trip with `ignore={column.header}`."
+            )
         is_claim = is_called_station(column) or (meaning.side and meaning.says("time", "date") and not meaning.unknown)
         if is_claim and column.filled and _is_false_claim(casting, column):
-            raise contradiction(f"its column {column} holds values such as {column.examples[0][:40]!r}")
+            raise false_header(column)
     if not casting.has("duration", *(f"end_{part}" for part in PARTS)):
         unknown = [column for column in casting.free if not column.meaning.words and _could_be_duration(column)]
         if unknown:
