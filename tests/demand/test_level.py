@@ -41,3 +41,10 @@ def test_nine_months_without_weather_foretell_the_season(hemisphere, quick):
     hours = system(truth * np.random.default_rng(1).lognormal(0, 0.15, 335))
     november = demand.fit(hours[: 24 * 270], settings=quick).predict(hours[24 * 305 :])
     assert november.sum() == pytest.approx(truth[305:].sum(), rel=0.2)
+
+
+def test_intervals_a_year_ahead_hold_a_growing_system(quick):
+    hours = system(500 * np.exp(0.6 * np.arange(730) / 365) * np.random.default_rng(1).lognormal(0, 0.1, 730))
+    last_month = hours[-24 * 30 :]
+    low, high = demand.fit(hours[: 24 * 365], settings=quick).predict_quantiles(last_month).T
+    assert last_month["count"].is_between(pl.Series(low), pl.Series(high)).mean() > 0.7

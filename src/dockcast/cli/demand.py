@@ -103,7 +103,7 @@ def fit(
         date_order=date_order,
     )
     demand.save_model(fitted, output)
-    print(f"Wrote {output}: {model}, on the calendar and {', '.join(fitted.inputs_)}.")
+    show(f"Wrote {output}: {model}, on the calendar and {', '.join(fitted.inputs_)}.")
 
 
 @app.command()

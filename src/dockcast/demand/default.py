@@ -15,7 +15,7 @@ from dockcast.demand.additive import Additive, AdditiveSettings
 from dockcast.demand.base import DemandModel
 from dockcast.demand.columns import TARGETS
 from dockcast.demand.days_off import holidays_in, shows_christmas
-from dockcast.demand.features import DAY, FeatureSettings, hourly_features, is_year_end
+from dockcast.demand.features import DAY, DAYS_A_YEAR, FeatureSettings, hourly_features, is_year_end
 from dockcast.demand.intervals import Intervals
 from dockcast.demand.learners import LevelAndTrees, TreeSettings
 from dockcast.demand.level import days_since_1970, likeliest_prior
@@ -31,14 +31,16 @@ class DefaultDemand(DemandModel):
 
     Args:
         seed: The seed of the trees and networks.
-        assume_breaks: Whether to apply the `priors`.
+        assume_breaks: Whether to apply the `priors`, and to treat Christmas week as partly off.
         network_weight: The networks' share of the blend. The trees have the rest.
         parts_weight: Within the trees' share, that of casual and registered riders modelled apart and added up.
         rounds: The number of trees.
         held_out_rounds: The number of trees in the fits whose errors give the intervals.
         season_with_temperature: The prior standard deviation of the level's yearly cosine, on the log scale.
-        season_without_temperature: The same, where it must also stand in for the temperature. Both were chosen on
-            five cities' daily totals and the training parts of the benchmarks' tables.
+        season_without_temperature: The same, where it must also stand in for the temperature.
+        season_share_after_a_year: The share of that which is left once the training days span a year, and the level
+            can repeat last year's. All three were chosen on five cities' daily totals and on the training parts of
+            the benchmarks' tables.
         adapt_level: Whether to choose the level's trend, drift and noise by their likelihood in the training data.
         priors: What is assumed of Christmas.
         features: How the features are defined.
@@ -63,6 +65,7 @@ class DefaultDemand(DemandModel):
     held_out_rounds: int = 250
     season_with_temperature: float = 0.15
     season_without_temperature: float = 0.3
+    season_share_after_a_year: float = 0.5
     adapt_level: bool = True
     priors: HolidayPriors = field(default=HolidayPriors())
     features: FeatureSettings = field(default=FeatureSettings())
@@ -106,8 +109,8 @@ class DefaultDemand(DemandModel):
         self.context_ = frame.select("time", *self.inputs_)
         # Once the training days have taught the model its year's end, later tables must not change the assumption.
         has_year_end = frame.select(is_year_end(DAY, self.features.year_end_starts).any()).item()
-        is_settled = has_year_end or "keeps_christmas" in frame.columns
-        self.keeps_christmas_ = shows_christmas(frame, self.weekend_) if is_settled else None
+        is_settled = has_year_end or "keeps_christmas" in frame.columns or not self.assume_breaks
+        self.keeps_christmas_ = (self.assume_breaks and shows_christmas(frame, self.weekend_)) if is_settled else None
 
         (features, assumed), day = self._features_and_priors(frame), days_since_1970(frame)
         ordinary = {name: frame[name].to_numpy() / assumed for name in TARGETS if name in frame.columns}
@@ -152,6 +155,8 @@ class DefaultDemand(DemandModel):
     def _adapted(self, features: pl.DataFrame, day: np.ndarray, logs: np.ndarray) -> AdditiveSettings:
         """The additive model's settings, with a level that suits this system."""
         season = self.season_with_temperature if "temperature" in self.inputs_ else self.season_without_temperature
+        if np.ptp(day) >= DAYS_A_YEAR:
+            season *= self.season_share_after_a_year
         settings = replace(self.additive, level=replace(self.additive.level, season=season))
         if not self.adapt_level:
             return settings

@@ -38,6 +38,7 @@ DEFAULT_SETTINGS: dict[str, Any] = {
     "held_out_rounds": 250,
     "season_with_temperature": 0.0,
     "season_without_temperature": 0.0,
+    "season_share_after_a_year": 1.0,
     "adapt_level": False,
     "priors": {
         "christmas_week": -0.55,
@@ -147,6 +148,7 @@ def _default_model(old: dict[str, Any]) -> dict[str, Any]:
             "band_centres": old["band_centres_"],
             "errors": old["errors_"],
             "held_out_distance": 4,
+            "trend_change": 0.0,
             "drift_only": True,
         },
     }

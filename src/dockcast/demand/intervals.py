@@ -8,10 +8,12 @@ from scipy.special import ndtri
 
 from dockcast.core.errors import require_between
 from dockcast.demand.additive import Additive
+from dockcast.demand.features import DAYS_A_YEAR
 
 PROBABILITIES = np.linspace(0.005, 0.995, 199)
 SIZE_BANDS = 6  # quiet hours have wider errors on the log scale, so each band of sizes gets quantiles of its own
 HELD_OUT_DISTANCE = 4  # days from a held-out hour to the nearest training day, on average
+TREND_CHANGE = 0.4  # chosen for the coverage a year ahead, on the data that chose the level's prior
 
 
 @dataclass
@@ -23,6 +25,8 @@ class Intervals:
         band_centres: The mean prediction in each band of sizes.
         errors: Band by probability: the held-out errors' quantiles, less their median.
         held_out_distance: The errors already hold the level's uncertainty at this many days from the training days.
+        trend_change: The standard deviation of a change in the yearly growth of log demand after the training days.
+            New stations and prices cause such changes, and the past does not show them coming.
         drift_only: Whether the level's uncertainty is that of its random walk alone, as in files of format 1.
     """
 
@@ -30,6 +34,7 @@ class Intervals:
     band_centres: np.ndarray
     errors: np.ndarray
     held_out_distance: int
+    trend_change: float
     drift_only: bool
 
     @classmethod
@@ -42,6 +47,7 @@ class Intervals:
             np.array([predicted[band].mean() for band in bands]),
             np.array([np.quantile(band, PROBABILITIES) - np.median(band) for band in errors]),
             HELD_OUT_DISTANCE,
+            TREND_CHANGE,
             drift_only=False,
         )
 
@@ -54,7 +60,8 @@ class Intervals:
         else:
             posterior = prior.posterior_variance(np.append(days, seen[-1] + self.held_out_distance), seen)
             variance = posterior[:-1] - posterior[-1]
-        return variance.clip(0)[which]
+        years_ahead = (days - seen[-1]).clip(0) / DAYS_A_YEAR
+        return (variance.clip(0) + (self.trend_change * years_ahead) ** 2)[which]
 
     def quantile(self, predicted: np.ndarray, level_variance: np.ndarray, probability: float) -> np.ndarray:
         """A quantile of each outcome, on the log scale. The two kinds of error add as independent normal ones would."""
