@@ -11,8 +11,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from dockcast.city.calendar import Calendar, country_holidays, country_weekend
-from dockcast.demand.features import calendar_features
+from dockcast.city.calendar import Calendar, country_holidays, country_weekend, is_weekend
+from dockcast.demand.features import is_long_weekend, is_year_end
+from dockcast.demand.priors import HolidayPriors
 
 NEARBY_DAYS = 21
 KINDS = {
@@ -34,7 +35,7 @@ def daily_totals(data: Path) -> dict[tuple[str, str], pl.DataFrame]:
         data / "london-paper/tfl-daily-cycle-hires.xlsx",
         sheet_name="Data",
         read_options={"header_row": 5},
-        columns=[0, 1],
+        columns=["Day", "Number of Bicycle Hires"],
     )
     london = sheet.select(day=pl.nth(0).cast(pl.Date), trips=pl.nth(1).cast(pl.Int64)).drop_nulls()
     return {
@@ -48,20 +49,20 @@ def daily_totals(data: Path) -> dict[tuple[str, str], pl.DataFrame]:
 
 def effects(days: pl.DataFrame, country: str) -> dict[str, str]:
     """For each kind of day, the median change against ordinary days, and the number of such days."""
-    days = days.filter(pl.col("trips") > 0).with_columns(time=pl.col("day").cast(pl.Datetime))
+    days = days.filter(pl.col("trips") > 0)
     holidays = country_holidays(country, days["day"].min().year, days["day"].max().year + 1)
     calendar = Calendar(country_weekend(country), frozenset(holidays))
-    features = calendar_features(days.with_columns(holiday=calendar.is_holiday(pl.col("day"))), calendar)
-    kinds = (
-        features.select("long_break", "holiday")
-        .cast(pl.Boolean)
-        .with_columns(
-            year_end=days["day"].dt.strftime("%m%d") >= "1224", late=days["day"].dt.strftime("%m%d") >= "1106"
-        )
-        .with_columns(long_break=pl.col("long_break") & ~pl.col("year_end"))
+    day, priors = pl.col("day"), HolidayPriors()
+    year_end = is_year_end(day, priors.christmas_week_starts)
+    kinds = days.select(
+        year_end=year_end,
+        long_break=is_long_weekend(day, calendar) & ~year_end,
+        late=day.dt.ordinal_day().is_between(*priors.autumn),
+        holiday=calendar.is_holiday(day) & ~is_weekend(day, calendar.weekend),
+        off=calendar.is_day_off(day),
     )
     number, logs = days["day"].cast(pl.Int32).to_numpy(), np.log(days["trips"].to_numpy())
-    off = (features["off"] == 1).to_numpy()
+    off = kinds["off"].to_numpy()
     ordinary = ~(kinds["year_end"] | kinds["long_break"] | kinds["holiday"]).to_numpy()
     found = {}
     for name, chosen in KINDS.items():

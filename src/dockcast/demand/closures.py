@@ -18,7 +18,7 @@ def without_closures(frame: pl.DataFrame) -> tuple[pl.DataFrame, list[Notice]]:
     # The table's days are laid end to end: days that it lacks are no evidence either way.
     totals = np.bincount(day * 24 + frame["time"].dt.hour().to_numpy(), frame["count"].to_numpy(), 24 * len(days))
     hours = pl.Series(np.arange(len(totals)).astype("datetime64[h]").astype("datetime64[us]"))
-    is_silent = ~observed_hours(totals, hours).reshape(-1, 24).any(axis=1)
+    is_silent = observed_hours(totals, hours).reshape(-1, 24).sum(axis=1) == 0
     spells = [(start, stop) for start, stop in runs(is_silent) if MIN_CLOSED_DAYS <= stop - start < len(days)]
     if not spells:
         return frame, []

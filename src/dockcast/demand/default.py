@@ -36,12 +36,13 @@ class DefaultDemand(DemandModel):
         parts_weight: Within the trees' share, that of casual and registered riders modelled apart and added up.
         rounds: The number of trees.
         held_out_rounds: The number of trees in the fits whose errors give the intervals.
-        season_with_temperature: The prior standard deviation of the level's yearly cosine, on the log scale.
+        season_with_temperature: The prior standard deviation of the level's yearly wave, on the log scale.
         season_without_temperature: The same, where it must also stand in for the temperature.
-        season_share_after_a_year: The share of that which is left once the training days span a year, and the level
-            can repeat last year's. All three were chosen on five cities' daily totals and on the training parts of
+        flatness_without_temperature: That wave's `season_flatness`: cold deters more than warmth attracts.
+        season_share_after_a_year: The share of the wave that is left once the training days span a year, and the level
+            can repeat last year's. All four were chosen on five cities' daily totals and on the training parts of
             the benchmarks' tables.
-        adapt_level: Whether to choose the level's trend, drift and noise by their likelihood in the training data.
+        adapt_level: Whether to choose the level's trend, drift, noise and hemisphere by their likelihood.
         priors: What is assumed of Christmas.
         features: How the features are defined.
         additive: The settings of the additive model and its level.
@@ -65,6 +66,7 @@ class DefaultDemand(DemandModel):
     held_out_rounds: int = 250
     season_with_temperature: float = 0.15
     season_without_temperature: float = 0.3
+    flatness_without_temperature: float = 1.5
     season_share_after_a_year: float = 0.5
     adapt_level: bool = True
     priors: HolidayPriors = field(default=HolidayPriors())
@@ -95,8 +97,8 @@ class DefaultDemand(DemandModel):
         """
         frame = self._checked(X)
         centre = np.log1p(self._forecast(frame).clip(0))
-        variance = self.intervals_.level_variance(self.total_.additive, days_since_1970(frame))
-        return np.expm1(np.column_stack([self.intervals_.quantile(centre, variance, q) for q in quantiles])).clip(0)
+        logs = self.intervals_.quantiles(centre, self.total_.additive, days_since_1970(frame), quantiles)
+        return np.expm1(logs).clip(0)
 
     def notices(self, X: Any) -> list[Notice]:
         """What was left out of the fit, and which assumptions touch the hours of `X`."""
@@ -154,10 +156,13 @@ class DefaultDemand(DemandModel):
 
     def _adapted(self, features: pl.DataFrame, day: np.ndarray, logs: np.ndarray) -> AdditiveSettings:
         """The additive model's settings, with a level that suits this system."""
-        season = self.season_with_temperature if "temperature" in self.inputs_ else self.season_without_temperature
+        if "temperature" in self.inputs_:
+            season, flatness = self.season_with_temperature, self.additive.level.season_flatness
+        else:
+            season, flatness = self.season_without_temperature, self.flatness_without_temperature
         if np.ptp(day) >= DAYS_A_YEAR:
             season *= self.season_share_after_a_year
-        settings = replace(self.additive, level=replace(self.additive.level, season=season))
+        settings = replace(self.additive, level=replace(self.additive.level, season=season, season_flatness=flatness))
         if not self.adapt_level:
             return settings
         first = Additive.fit(features, day, logs, settings)

@@ -38,6 +38,7 @@ DEFAULT_SETTINGS: dict[str, Any] = {
     "held_out_rounds": 250,
     "season_with_temperature": 0.0,
     "season_without_temperature": 0.0,
+    "flatness_without_temperature": 1.0,
     "season_share_after_a_year": 1.0,
     "adapt_level": False,
     "priors": {
@@ -74,6 +75,7 @@ DEFAULT_SETTINGS: dict[str, Any] = {
             "trend_days": 730,
             "season": 0.0,
             "season_peak": 200,
+"season_flatness": 1.0,
             "yearly": 0.10,
             "yearly_sharpness": 4.0,
             "spell": 0.04,
@@ -148,7 +150,8 @@ def _default_model(old: dict[str, Any]) -> dict[str, Any]:
             "band_centres": old["band_centres_"],
             "errors": old["errors_"],
             "held_out_distance": 4,
-            "trend_change": 0.0,
+            "trend_rise": 0.0,
+"trend_fall": 0.0,
             "drift_only": True,
         },
     }

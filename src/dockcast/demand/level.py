@@ -35,8 +35,9 @@ class LevelPrior:
         growth_days: The length scale of `growth`.
         trend: A straight line's change in a year.
         trend_days: After the training days, the line's slope fades with this time constant.
-        season: A yearly cosine, which a part of a year is enough to learn. Its sign is free, for either hemisphere.
-        season_peak: The day of the year at which the cosine is at an extreme.
+        season: A yearly wave of a fixed shape, which a part of a year is enough to learn.
+        season_peak: The day of the year at which that wave peaks.
+        season_flatness: 1 makes it a cosine. More gives it a long summer and a short, deep winter.
         yearly: A cycle of any shape that repeats each year.
         yearly_sharpness: The larger, the finer that cycle's detail.
         spell: Good and bad spells.
@@ -52,6 +53,7 @@ class LevelPrior:
     trend_days: float = 730
     season: float = 0.0
     season_peak: int = 200
+    season_flatness: float = 1.0
     yearly: float = 0.10
     yearly_sharpness: float = 4.0
     spell: float = 0.04
@@ -70,7 +72,7 @@ class LevelPrior:
         )
         walk = self.drift**2 * (np.abs(a - seen[0]) + np.abs(b - seen[0]) - apart) / 2
         line = self.trend**2 * self._damped_years(a, seen) * self._damped_years(b, seen)
-        return stationary[apart] + walk + line + self.season**2 * self._cosine(a) * self._cosine(b)
+        return stationary[apart] + walk + line + self.season**2 * self._wave(a) * self._wave(b)
 
     def cholesky(self, seen: np.ndarray) -> np.ndarray:
         """The lower Cholesky factor of the covariance of the training days' levels, with their own luck."""
@@ -89,12 +91,13 @@ class LevelPrior:
         damped = np.sign(beyond) * self.trend_days * -np.expm1(-np.abs(beyond) / self.trend_days)
         return (inside - seen[0] + damped) / DAYS_A_YEAR
 
-    def _cosine(self, days: np.ndarray) -> np.ndarray:
-        return np.cos(2 * np.pi * (days - self.season_peak) / DAYS_A_YEAR)
+    def _wave(self, days: np.ndarray) -> np.ndarray:
+        wintriness = np.abs(np.sin(np.pi * (days - self.season_peak) / DAYS_A_YEAR))
+        return 1 - 2 * wintriness ** (2 * self.season_flatness)
 
 
 def likeliest_prior(prior: LevelPrior, days: np.ndarray, levels: np.ndarray) -> LevelPrior:
-    """The prior with the trend, drift and noise under which the levels are likeliest (empirical Bayes).
+    """The prior with the trend, drift, noise and hemisphere under which the levels are likeliest (empirical Bayes).
 
     Args:
         prior: The other settings.
@@ -112,4 +115,6 @@ def likeliest_prior(prior: LevelPrior, days: np.ndarray, levels: np.ndarray) -> 
         replace(prior, trend=trend, drift=drift, day_noise=noise)
         for (trend, drift), noise in product(TRENDS_AND_DRIFTS, DAY_NOISES)
     )
-    return max(candidates, key=log_likelihood)
+    northern = max(candidates, key=log_likelihood)
+    southern = replace(northern, season_peak=round(prior.season_peak - DAYS_A_YEAR / 2))
+    return max((northern, southern), key=log_likelihood)
