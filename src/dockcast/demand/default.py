@@ -156,18 +156,21 @@ class DefaultDemand(DemandModel):
 
     def _adapted(self, features: pl.DataFrame, day: np.ndarray, logs: np.ndarray) -> AdditiveSettings:
         """The additive model's settings, with a level that suits this system."""
-        if "temperature" in self.inputs_:
+        has_temperature, spans_a_year = "temperature" in self.inputs_, bool(np.ptp(day) >= DAYS_A_YEAR)
+        if has_temperature:
             season, flatness = self.season_with_temperature, self.additive.level.season_flatness
         else:
             season, flatness = self.season_without_temperature, self.flatness_without_temperature
-        if np.ptp(day) >= DAYS_A_YEAR:
+        if spans_a_year:
             season *= self.season_share_after_a_year
         settings = replace(self.additive, level=replace(self.additive.level, season=season, season_flatness=flatness))
         if not self.adapt_level:
             return settings
         first = Additive.fit(features, day, logs, settings)
         levels = first.observed_levels(features, day, logs)
-        return replace(settings, level=likeliest_prior(settings.level, first.days, levels))
+        # With neither, the coming of summer would pass for growth, and be carried on into the winter.
+        with_trend = has_temperature or spans_a_year
+        return replace(settings, level=likeliest_prior(settings.level, first.days, levels, with_trend=with_trend))
 
     def _forecast(self, frame: pl.DataFrame) -> np.ndarray:
         (features, assumed), day = self._features_and_priors(frame), days_since_1970(frame)

@@ -75,7 +75,7 @@ DEFAULT_SETTINGS: dict[str, Any] = {
             "trend_days": 730,
             "season": 0.0,
             "season_peak": 200,
-"season_flatness": 1.0,
+            "season_flatness": 1.0,
             "yearly": 0.10,
             "yearly_sharpness": 4.0,
             "spell": 0.04,
@@ -151,7 +151,7 @@ def _default_model(old: dict[str, Any]) -> dict[str, Any]:
             "errors": old["errors_"],
             "held_out_distance": 4,
             "trend_rise": 0.0,
-"trend_fall": 0.0,
+            "trend_fall": 0.0,
             "drift_only": True,
         },
     }

@@ -54,11 +54,13 @@ class Intervals:
             np.array([np.quantile(band, PROBABILITIES) - np.median(band) for band in errors]),
             HELD_OUT_DISTANCE,
             TREND_RISE,
-TREND_FALL,
+            TREND_FALL,
             drift_only=False,
         )
 
-    def quantiles(self, predicted: np.ndarray, additive: Additive, day: np.ndarray, probabilities: Sequence[float]) -> np.ndarray:
+    def quantiles(
+        self, predicted: np.ndarray, additive: Additive, day: np.ndarray, probabilities: Sequence[float]
+    ) -> np.ndarray:
         """Row by probability: the outcomes' quantiles, on the log scale. Errors add as independent normal ones would.
 
         Args:

@@ -96,13 +96,14 @@ class LevelPrior:
         return 1 - 2 * wintriness ** (2 * self.season_flatness)
 
 
-def likeliest_prior(prior: LevelPrior, days: np.ndarray, levels: np.ndarray) -> LevelPrior:
+def likeliest_prior(prior: LevelPrior, days: np.ndarray, levels: np.ndarray, *, with_trend: bool) -> LevelPrior:
     """The prior with the trend, drift, noise and hemisphere under which the levels are likeliest (empirical Bayes).
 
     Args:
         prior: The other settings.
         days: Days since 1970, in order.
         levels: Each day's log demand, without the effects of its calendar and weather.
+        with_trend: Whether the level may have a trend.
     """
     days, levels = days[-MAX_DAYS_COMPARED:], levels[-MAX_DAYS_COMPARED:]
 
@@ -112,7 +113,7 @@ def likeliest_prior(prior: LevelPrior, days: np.ndarray, levels: np.ndarray) -> 
         return float(-0.5 * whitened @ whitened - np.log(np.diag(factor)).sum())
 
     candidates = (
-        replace(prior, trend=trend, drift=drift, day_noise=noise)
+        replace(prior, trend=trend if with_trend else 0.0, drift=drift, day_noise=noise)
         for (trend, drift), noise in product(TRENDS_AND_DRIFTS, DAY_NOISES)
     )
     northern = max(candidates, key=log_likelihood)

@@ -14,6 +14,7 @@ from dockcast.demand.paper import GradientBoosting, RandomForest
 from dockcast.demand.reading import hourly_table
 from dockcast.demand.search import Search, elbow, search_settings
 from dockcast.demand.tasks import BASELINE, score_models
+from dockcast.fetch.trips import check_table
 from dockcast.fetch.web import Downloads
 from dockcast.reproduce.figures import Reproduction, figure
 
@@ -81,7 +82,7 @@ def _located(path: str | Path | None) -> Path:
             "CC BY 4.0."
         )
         with Downloads(None) as web:
-            return web.get(UCI, web.path("uci", "bike-sharing-dataset.zip"), reuse=True)
+            return web.file(UCI, web.path("uci", "bike-sharing-dataset.zip"), check_table, reuse=True)
     if not Path(path).is_dir():
         return Path(path)
     if found := [file for name in ("hour.csv", "train.csv") for file in sorted(Path(path).rglob(name))]:
