@@ -18,11 +18,12 @@ from dockcast.demand.days_off import holidays_in, shows_christmas
 from dockcast.demand.features import DAY, DAYS_A_YEAR, FeatureSettings, hourly_features, is_year_end
 from dockcast.demand.intervals import Intervals
 from dockcast.demand.learners import LevelAndTrees, TreeSettings
-from dockcast.demand.level import days_since_1970, likeliest_prior
+from dockcast.demand.level import LevelPrior, days_since_1970, likeliest_prior
 from dockcast.demand.networks import Networks, NetworkSettings
 from dockcast.demand.priors import HolidayPriors
 
 INTERVAL_FOLDS = 3
+FREE_MEAN = 10.0  # a narrower prior on the level's constant would pass a part of it to the yearly wave
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -39,8 +40,9 @@ class DefaultDemand(DemandModel):
         season_with_temperature: The prior standard deviation of the level's yearly wave, on the log scale.
         season_without_temperature: The same, where it must also stand in for the temperature.
         flatness_without_temperature: That wave's `season_flatness`: cold deters more than warmth attracts.
+        spell_without_temperature: The size of the level's spells, where they must stand in for spells of weather.
         season_share_after_a_year: The share of the wave that is left once the training days span a year, and the level
-            can repeat last year's. All four were chosen on five cities' daily totals and on the training parts of
+            can repeat last year's. All five were chosen on five cities' daily totals and on the training parts of
             the benchmarks' tables.
         adapt_level: Whether to choose the level's trend, drift, noise and hemisphere by their likelihood.
         priors: What is assumed of Christmas.
@@ -67,11 +69,12 @@ class DefaultDemand(DemandModel):
     season_with_temperature: float = 0.15
     season_without_temperature: float = 0.3
     flatness_without_temperature: float = 1.5
+    spell_without_temperature: float = 0.15
     season_share_after_a_year: float = 0.5
     adapt_level: bool = True
     priors: HolidayPriors = field(default=HolidayPriors())
     features: FeatureSettings = field(default=FeatureSettings())
-    additive: AdditiveSettings = field(default=AdditiveSettings())
+    additive: AdditiveSettings = field(default=AdditiveSettings(LevelPrior(mean=FREE_MEAN)))
     trees: TreeSettings = field(default=TreeSettings())
     networks: NetworkSettings = field(default=NetworkSettings())
 
@@ -157,13 +160,17 @@ class DefaultDemand(DemandModel):
     def _adapted(self, features: pl.DataFrame, day: np.ndarray, logs: np.ndarray) -> AdditiveSettings:
         """The additive model's settings, with a level that suits this system."""
         has_temperature, spans_a_year = "temperature" in self.inputs_, bool(np.ptp(day) >= DAYS_A_YEAR)
-        if has_temperature:
-            season, flatness = self.season_with_temperature, self.additive.level.season_flatness
-        else:
-            season, flatness = self.season_without_temperature, self.flatness_without_temperature
+        level = replace(self.additive.level, season=self.season_with_temperature)
+        if not has_temperature:
+            level = replace(
+                level,
+                season=self.season_without_temperature,
+                season_flatness=self.flatness_without_temperature,
+                spell=self.spell_without_temperature,
+            )
         if spans_a_year:
-            season *= self.season_share_after_a_year
-        settings = replace(self.additive, level=replace(self.additive.level, season=season, season_flatness=flatness))
+            level = replace(level, season=level.season * self.season_share_after_a_year)
+        settings = replace(self.additive, level=level)
         if not self.adapt_level:
             return settings
         first = Additive.fit(features, day, logs, settings)

@@ -39,6 +39,7 @@ DEFAULT_SETTINGS: dict[str, Any] = {
     "season_with_temperature": 0.0,
     "season_without_temperature": 0.0,
     "flatness_without_temperature": 1.0,
+    "spell_without_temperature": 0.04,
     "season_share_after_a_year": 1.0,
     "adapt_level": False,
     "priors": {

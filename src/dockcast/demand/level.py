@@ -29,7 +29,7 @@ class LevelPrior:
     The defaults suit forecasts of a few days. For longer ones, `likeliest_prior` adapts them to the system.
 
     Attributes:
-        mean: A constant, wide enough for any system.
+        mean: A constant: the system's size.
         drift: One day's step of a random walk.
         growth: A smooth rise or fall.
         growth_days: The length scale of `growth`.
