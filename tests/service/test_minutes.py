@@ -73,6 +73,10 @@ def test_hourly_polls_join_up(city):
     assert add_feed(city, polls(8, 60, a="5 0 0 5")).service().table.select(MINUTES[:2]).row(0) == (240, 120)
 
 
+def test_hourly_polls_are_said_to_be_rough(city):
+    assert "slow-polls" in codes(add_feed(city, polls(8, 60, a="5 0 0 5")).service())
+
+
 def test_a_quiet_station_in_a_log_of_changes_is_known(city, write):
     rows = [("a", 0, 0), ("a", 601, 3), *(("b", 7 * step + 1, 3 + step % 2) for step in range(100))]
     lines = [f"{station},{(MONDAY + 8 * HOUR) // 10**6 + 60 * minute},{n},{9 - n}\n" for station, minute, n in rows]
@@ -154,6 +158,17 @@ def test_an_old_copy_of_the_feed_is_named_by_its_times_of_report(city):
     report = add_feed(city, status.with_columns(last_reported=reported)).service()
     assert "clock-jump" in codes(report)
     assert report.totals["minutes_empty"] == 0
+
+
+def test_negative_bikes_are_named_and_not_empty(city):
+    report = add_feed(city, polls(8, 10, a="5 5 -3 5 5")).service()
+    assert "negative-counts" in codes(report)
+    assert (report.totals["minutes_empty"], report.van_moves.height) == (0, 0)
+
+
+def test_a_virtual_station_is_never_full(city):
+    add_feed(city, polls(8, 10, a="9 9 9", b="9 9 9").with_columns(is_virtual_station=pl.col("station") == "a"))
+    assert city.service().table["minutes_full"].to_list() == [0, 30]
 
 
 def test_a_vanished_station_is_named_and_unobserved(city):

@@ -10,11 +10,13 @@ from dockcast.city.timeline import Timeline
 from dockcast.city.timeline.faults import CLOCK_JUMP, FROZEN
 from dockcast.city.timeline.scan import STALE, UNHEARD
 from dockcast.city.timeline.spans import between, joined, within
+from dockcast.city.understood import status_notices
 from dockcast.core.clock import HOUR, MINUTE, moment_at
 from dockcast.core.errors import some
 from dockcast.core.notices import Notice
 
 ROUND = 5  # minutes that a collector may take to write one poll's rows
+SLOW_POLLS = 35  # minutes
 TROUBLES = pl.Schema({"code": pl.String, "station": pl.Int32, "start": pl.Int64, "end": pl.Int64})
 FEED_TROUBLES = {
     FROZEN: "The feed was frozen, repeating itself when riders were about",
@@ -64,9 +66,20 @@ def trouble_notices(troubles: pl.DataFrame, city: Snapshot) -> list[Notice]:
     return notices
 
 
-def record_notices(city: Snapshot) -> list[Notice]:
-    """What is wrong with the city's status as a whole."""
-    notices = []
+def polling_notices(polls: np.ndarray) -> list[Notice]:
+    """A warning if the feed was polled too slowly for the estimates to be close."""
+    if len(polls) < 2 or (minutes := np.median(np.diff(polls)) / MINUTE) <= SLOW_POLLS:
+        return []
+    message = (
+        f"The feed was polled about every {minutes:.0f} minutes. Short spells are missed, and riders cannot well be "
+        "told from vans, so the estimates are rough. Poll every 5 to 20 minutes."
+    )
+    return [Notice("slow-polls", message)]
+
+
+def file_notices(city: Snapshot, period: tuple[int, int]) -> list[Notice]:
+    """What was wrong with the files that have status in a period, and any status from a wrong year."""
+    notices = list(status_notices(city, period))
     whole, history = city.status_period(), history_period(city, recorded_period(city))
     if whole and history:
         strays = [time for time, kept in zip(whole, history, strict=True) if abs(time - kept) > STRAY_DISTANCE]

@@ -18,7 +18,7 @@ from dockcast.core.errors import DockcastError, require_between
 from dockcast.core.notices import Notice
 from dockcast.core.summary import Block, Summary
 from dockcast.service.grouping import Grouping, grouping_words
-from dockcast.service.notices import record_notices, trouble_notices
+from dockcast.service.notices import file_notices, polling_notices, trouble_notices
 from dockcast.service.outages import find_outages, owed
 from dockcast.service.record import Record, read_record
 from dockcast.service.rule import Rule, load_rule
@@ -127,7 +127,7 @@ def service_report(
     all_spells = pl.concat(rows.with_columns(state=pl.lit(state)) for state, rows in spells.items())
     all_spells = all_spells.sort("start", "station").select("station", "state", "start", "end", minutes=MINUTES_LONG)
 
-    notices = trouble_notices(record.troubles, city) + record_notices(city)
+    notices = trouble_notices(record.troubles, city) + polling_notices(record.polls) + file_notices(city, period)
     if given_rule:
         outages, rule_notices = find_outages(known, record.polls, city.stations, given_rule, city.timezone)
         outages, outage_columns = _charged(outages, given_rule, grouping)

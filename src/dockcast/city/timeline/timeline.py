@@ -114,9 +114,7 @@ def read_timeline(city: Snapshot, period: tuple[int, int]) -> Timeline:
     Returns:
         The timeline. Its `spells` say when each station's state was known, and what it was.
     """
-    stations = city.stations
-    is_virtual = stations["virtual"].fill_null(False) if "virtual" in stations.columns else [False] * stations.height
-    virtual, heard = np.array(is_virtual, bool), city.status_period()
+    virtual, heard = _virtual_stations(city), city.status_period()
     run_in = RUN_IN
     while True:
         scanned = (period[0] - run_in, period[1])
@@ -125,3 +123,9 @@ def read_timeline(city: Snapshot, period: tuple[int, int]) -> Timeline:
         if not (has_more and may_have_frozen_earlier(scan, period[0])):
             return Timeline(period, scan)
         run_in *= 2
+
+
+def _virtual_stations(city: Snapshot) -> np.ndarray:
+    places = city.table("places")
+    virtual = places.filter("virtual") if "virtual" in places.columns else places.clear()  # not in older cities
+    return city.stations["station"].is_in(virtual["station"].implode()).to_numpy(writable=True)
