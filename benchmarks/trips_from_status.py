@@ -81,7 +81,7 @@ def simulated(scratch):
         operations, period = operate(world, vans=1), (int(world.hours.dt.epoch("us")[0]), world.end)
         shape = ((period[1] - period[0]) // HOUR, world.stations)
         recorded = by_hour(operations.trips["start"] - period[0], operations.trips["origin"], None, shape)
-        for minutes in (5, 20):
+        for minutes in (5, 20, 60):
             rows = operations.status(np.arange(*period, minutes * MINUTE)).drop_nulls()
             status = pl.concat([STATUS.to_frame(), rows.with_columns(changes=False)], how="diagonal_relaxed")
             label = f"{world.trips_per_day // world.stations} trips a station-day, {minutes} minutes"
@@ -103,6 +103,9 @@ if __name__ == "__main__":
     parser.add_argument("--from", dest="start", default="2021-04-01")
     parser.add_argument("--days", type=int, default=30)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, pl.Config(tbl_cols=-1, tbl_width_chars=200, fmt_str_lengths=60):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        pl.Config(tbl_cols=-1, tbl_width_chars=200, tbl_rows=-1, fmt_str_lengths=60),
+    ):
         rows = real(given.folder, given.start, given.days, Path(scratch)) if given.folder else simulated(Path(scratch))
         print(pl.DataFrame(list(rows)).with_columns(pl.exclude("status").round(3)))
