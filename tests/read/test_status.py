@@ -141,6 +141,10 @@ def test_a_local_clock_that_is_utc_only_in_winter_stays_local(read):
     assert read(as_csv(log)).reading.clock == "local"
 
 
+def test_a_given_clock_is_the_logs_however_it_is_typed(read):
+    assert read("station,time,bikes\n1,2024-03-19 08:00,3\n", clock="asia/taipei").reading.clock == "Asia/Taipei"
+
+
 def test_an_undated_history_is_refused(read):
     with pytest.raises(DockcastError, match="nothing says when"):
         read("station,bikes\n1,3\n2,4\n1,2\n2,5\n")

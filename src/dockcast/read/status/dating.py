@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from dockcast.core.clock import DAY, HOUR, MINUTE
+from dockcast.core.clock import DAY, HOUR, MINUTE, checked_timezone
 from dockcast.core.errors import DockcastError
 from dockcast.read.columns import Roles
 from dockcast.read.places import NOWHERE
@@ -33,7 +33,8 @@ class Dating:
     """
 
     def __init__(self, header: list[str], roles: Roles, options: ReadOptions) -> None:
-        self._roles, self._given_clock = roles, options.clock
+        self._roles = roles
+        self._given_clock = options.clock if options.clock in (None, "local") else checked_timezone(options.clock)
         self._poll, self._own = (
             TimeParser(options.date_order, header[roles[role]] if role in roles else "")
             for role in ("time", "reported")
