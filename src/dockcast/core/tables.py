@@ -2,9 +2,10 @@
 
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 import polars.selectors as cs
@@ -17,6 +18,7 @@ FORMATS = (".csv", ".parquet", ".json", ".xlsx")
 EXCEL_ROWS = 1_048_575
 # Spreadsheets run text that starts like this. Quotes already in front get one more, so reading can undo it.
 FORMULA = r"('*[=+\-@\t\r])"
+Sheets = Callable[[Any], None]
 
 
 def check_destination(path: str | Path) -> None:
@@ -26,8 +28,16 @@ def check_destination(path: str | Path) -> None:
     require_outside_cities(path)
 
 
-def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | Path) -> None:
-    """Write a frame, or the pieces of a long one, in the format that the name asks for. `-` is standard output."""
+def write_table(
+    table: pl.DataFrame | Iterable[pl.DataFrame], path: str | Path, more_sheets: Sheets | None = None
+) -> None:
+    """Write a table whole or not at all, so that no cell of it can run in a spreadsheet.
+
+    Args:
+        table: A frame, or the pieces of a long one.
+        path: Ends with .csv, .parquet, .json or .xlsx. `-` is CSV on standard output.
+        more_sheets: Adds sheets after the table's to an XlsxWriter workbook. Other formats have only the table.
+    """
     check_destination(path)
     pieces = iter([table] if isinstance(table, pl.DataFrame) else table)
     if str(path) == "-":
@@ -43,7 +53,7 @@ def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: str | Path) 
             case ".json":
                 scratch.write_text(_with_iso_times(pl.concat(pieces)).write_json(), encoding="utf-8")
             case _:
-                scratch.write_bytes(_workbook(pl.concat(pieces), path))
+                scratch.write_bytes(_workbook(pl.concat(pieces), path, more_sheets))
 
 
 def _print_utf8(texts: Iterator[str]) -> None:
@@ -81,7 +91,7 @@ def _write_parquet(pieces: Iterator[pl.DataFrame], path: Path) -> None:
         raise OSError(str(error).splitlines()[0]) from error
 
 
-def _workbook(table: pl.DataFrame, path: str | Path) -> bytes:
+def _workbook(table: pl.DataFrame, path: str | Path, more_sheets: Sheets | None) -> bytes:
     from xlsxwriter import Workbook
 
     if table.height > EXCEL_ROWS:
@@ -94,4 +104,6 @@ def _workbook(table: pl.DataFrame, path: str | Path) -> bytes:
         sheet.freeze_panes(1, 0)
         for number, row in enumerate(_with_iso_times(table).iter_rows(), start=1):
             sheet.write_row(number, 0, row)
+        if more_sheets:
+            more_sheets(book)
     return file.getvalue()
