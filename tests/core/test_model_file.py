@@ -2,13 +2,16 @@ import json
 import zipfile
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 
 from dockcast import DockcastError
+from dockcast.core.estimators import is_estimator
 from dockcast.core.model_file import open_model_file, restore, write_model_file
+from dockcast.core.model_file_1 import CLASS, plain_objects
 
 
 @dataclass
@@ -115,3 +118,10 @@ def test_an_estimator_cannot_bring_other_code(tmp_path):
     write_model_file(tmp_path / "m", "demand", {"model": FunctionTransformer(print)})
     with pytest.raises(DockcastError, match="not opened"):
         load(tmp_path / "m")
+
+
+def test_a_payload_of_format_1_becomes_plain_data_and_estimators():
+    with open_model_file(Path(__file__).parents[1] / "formats/1/days-logistic.model", "days") as file:
+        model = plain_objects(file.payload)
+    assert (model[CLASS], model["training"][CLASS], model["training"]["epochs"]) == ("Flat", "Training", 3)
+    assert [is_estimator(head) for head in model["heads"]] == [True, True]
