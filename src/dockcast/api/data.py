@@ -137,6 +137,8 @@ def _as_file(source: Any, scratch: Path) -> Path:
     if isinstance(source, list | tuple):
         raise DockcastError("Give each file as an argument of its own: city.add(*files).")
     frame, data = as_polars(source), io.BytesIO()
+    if not frame.width:
+        raise DockcastError("The frame has no columns. Give one that holds a table.")
     if objects := [repr(name) for name, dtype in frame.schema.items() if dtype == pl.Object]:
         raise DockcastError(f"The frame holds Python objects in {', '.join(objects)}. Make them text, or drop them.")
     try:

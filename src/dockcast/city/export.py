@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 import polars as pl
 
 from dockcast.city.catalog import CONFLICT
-from dockcast.city.files import REPLACED, held_files, hexadecimal, notices_in
+from dockcast.city.files import REPLACED, held_files, notices_in
 from dockcast.city.gaps import runs
 from dockcast.city.panel import build_panel
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.stations import station_conflicts, station_order
+from dockcast.city.status.parts import hexadecimal
 from dockcast.city.weather import weather_table
 from dockcast.core.clock import DAY, HOUR, zoned
 

@@ -11,7 +11,7 @@ import polars as pl
 from dockcast.city.catalog import Part, Source
 from dockcast.city.instants import both_readings
 from dockcast.city.snapshot import Snapshot
-from dockcast.city.status.parts import read_files
+from dockcast.city.status.parts import as_numbers, hexadecimal, read_files
 from dockcast.core.errors import DockcastError, some
 from dockcast.core.notices import Notice
 
@@ -33,11 +33,6 @@ def notices_in(text: str) -> list[Notice]:
     return [Notice(code, message, tuple(stations)) for code, message, stations in json.loads(text or "[]")]
 
 
-def hexadecimal(files: pl.Series) -> pl.Series:
-    """Status rows name their file by a number. This is that number as a source's id."""
-    return pl.Series("id", [f"{file:016x}" for file in files], pl.String)
-
-
 def held_files(city: Snapshot, ids: Collection[str] | None = None, parts: Sequence[Part] | None = None) -> pl.DataFrame:
     """`HELD`, `rows` and the `file` that users are shown, for all files or some.
 
@@ -49,9 +44,7 @@ def held_files(city: Snapshot, ids: Collection[str] | None = None, parts: Sequen
     sources = [s for s in city.catalog.sources if not s.is_log and (ids is None or s.id in ids)]
     status = read_files(city.folder, city.catalog.status if parts is None else parts)
     if ids is not None:
-        status = status.filter(
-            pl.col("file").is_in(pl.Series([int(id_, 16) for id_ in ids], dtype=pl.UInt64).implode())
-        )
+        status = status.filter(pl.col("file").is_in(as_numbers(ids).implode()))
     status = status.with_columns(hexadecimal(status["file"]), source="log", kind=pl.lit("status"))
     files = pl.concat([_of_sources(city, sources), status.select(HELD.names())])
     folder = pl.col("path").str.replace_all("\\", "/", literal=True).str.split("/").list.get(-2, null_on_oob=True)

@@ -1,34 +1,30 @@
 """Reading files into a city's tables, each on its own and so in parallel."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import xxhash
 
-from dockcast.city.catalog import CONFLICT, Folder, Part, Source
+from dockcast.city.catalog import CONFLICT, Folder, Source
 from dockcast.city.files import notices_as_json
+from dockcast.city.held import HeldFiles
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.status.spool import Spool, StatusFile
-from dockcast.core.clock import DAY, MINUTE, QUARTER
+from dockcast.city.timezone import centre_of, timezone_at
+from dockcast.core.clock import MINUTE, QUARTER
 from dockcast.core.errors import DockcastError, some
 from dockcast.core.parallel import run_all
 from dockcast.read.bundles import Bundle, bundle
 from dockcast.read.columns import squash
 from dockcast.read.documents import SNAPSHOT
 from dockcast.read.files import FileRef, close_archives, contents
+from dockcast.read.places import PLACES
 from dockcast.read.raw import AmbiguousDatesError, NoHeaderError, ReadOptions, SkippedFileError
 from dockcast.read.recognise import ReadFile, read_file
-
-REMEMBERED = ("columns", "ignore")  # options that hold for the whole city
-OF_ONE_FILE = ("units", "date_order", "encoding", "clock")
-# A poll is this small. Reading it, and looking for it at its own time, is quicker than a search of the whole history.
-POLL_FILES, POLL_BYTES = 4, 4 << 20
 
 
 @dataclass
@@ -67,40 +63,38 @@ class Batch:
 
 def ingest(city: Snapshot, paths: Sequence[Path], options: ReadOptions, executor: Executor | None) -> Batch:
     """Read the files that the city does not hold yet, or of which the user now says something new."""
-    folder = Folder(city.folder.path.resolve())
+    folder, held = Folder(city.folder.path.resolve()), HeldFiles(city, options)
     try:
         listed = run_all(contents, paths, executor, "Listing files")
         files = {_source_id(file): file for group in reversed(listed) for file in group}
-        batch = _already_held(city, files, options)
-        fresh = bundle([file for key, file in files.items() if key not in batch.known])
+        held.look_for(files)
+        fresh = bundle([file for key, file in files.items() if not held.is_settled(key)])
         fresh.sort(key=lambda file: file.name)
-        results = run_all(partial(_ingest_one, folder, options), fresh, executor, "Reading files")
+        if options.timezone:
+            results = run_all(partial(_ingest_one, folder, options), fresh, executor, "Reading files")
+        else:
+            results = _read_for_new_city(folder, options, fresh, executor)
         results = _with_help_of_siblings(folder, options, fresh, results, city.catalog.sources)
     finally:
         close_archives()
-    for result in results:
-        if isinstance(result, DockcastError):
-            batch.skipped.append(str(result))
-            continue
-        result.source.options = _fingerprint(options)
-        if isinstance(result, Ingested):
-            batch.tables.append(result)
-        elif result.source.id in batch.again or not _sort_out_if_held(city, result.source, options, batch):
-            batch.status.append(result)
-    batch.again &= {
-        *(source.id for source in batch.sources),
-        *(_id(m["file"]) for f in batch.status for m in f.members),
-    }
+    status = [result for result in results if isinstance(result, StatusFile)]
+    held.look_at_their_times([file.source for file in status])
+    batch = Batch(
+        tables=[result for result in results if isinstance(result, Ingested)],
+        status=[file for file in status if not held.is_settled(file.source.id)],
+        known={key: _saved(file) for key, file in files.items() if held.is_settled(key)},
+        skipped=[str(result) for result in results if isinstance(result, DockcastError)],
+    )
+    for source in batch.sources:
+        source.options = held.fingerprint
+    members = (f"{member['file']:016x}" for file in batch.status for member in file.members)
+    batch.again = {*(source.id for source in batch.sources), *members} & held.options.keys()
     if len(undated := [file.source.name for file in batch.status if file.is_undated]) > 1:
         raise DockcastError(
             f"Nothing says when these tables of status were true: {some(undated)}. Name their time with `columns=` "
             "time=HEADER, or put each one's time in its name, like status_2024-05-31T1745."
         )
     return batch
-
-
-def _id(file: Any) -> str:
-    return f"{file:016x}"
 
 
 def _source_id(file: FileRef) -> str:
@@ -111,62 +105,31 @@ def _saved(file: FileRef) -> int:
     return (file.parts[-1] if isinstance(file, Bundle) else file).path.stat().st_mtime_ns // 1_000
 
 
-def _fingerprint(options: ReadOptions) -> str:
-    said = {name: value for name in (*REMEMBERED, *OF_ONE_FILE) if (value := getattr(options, name))}
-    return json.dumps(said, sort_keys=True, default=dict)
+def _read_for_new_city(
+    folder: Folder, options: ReadOptions, files: list[FileRef], executor: Executor | None
+) -> list[Result]:
+    """The place helps to tell the weather's units, so weather is read again in the zone that the stations show."""
+    results = run_all(partial(_ingest_or_fail, folder, options), files, executor, "Reading files")
+    places = [item.shares["places"] for item in results if isinstance(item, Ingested) and "places" in item.shares]
+    places += [item.places for item in results if isinstance(item, StatusFile)]
+    centre = centre_of(pl.concat(frame["latitude", "longitude"] for frame in [PLACES.to_frame(), *places]))
+    for at, result in enumerate(results):
+        has_failed = isinstance(result, DockcastError) and not isinstance(
+            result, SkippedFileError | AmbiguousDatesError
+        )
+        is_weather = isinstance(result, Ingested) and result.source.kind == "weather"
+        if centre and (has_failed or is_weather):
+            results[at] = _ingest_one(folder, replace(options, timezone=timezone_at(centre)), files[at])
+        elif has_failed and isinstance(result, DockcastError):
+            raise result
+    return results
 
 
-def _says_nothing_new(options: ReadOptions, fingerprint: str) -> bool:
-    asked, held = json.loads(_fingerprint(options)), json.loads(fingerprint)
-    compared = (*REMEMBERED, *OF_ONE_FILE) if asked.keys() & OF_ONE_FILE else REMEMBERED
-    return all(asked.get(name) == (held.get(name) or None) for name in compared)
-
-
-def _already_held(city: Snapshot, files: Mapping[str, FileRef], options: ReadOptions) -> Batch:
-    held = {source.id: source.options for source in city.catalog.sources if not source.is_log}
-    is_poll = len(files) <= POLL_FILES and sum(file.size for file in files.values()) <= POLL_BYTES
-    if not is_poll or any(log.options != _fingerprint(options) for log in city.catalog.of_kind("status")):
-        held |= _held_status(city, city.catalog.status)
-    settled = {
-        fingerprint for fingerprint in set(held.values()) if fingerprint and _says_nothing_new(options, fingerprint)
-    }
-    batch = Batch(known={key: _saved(file) for key, file in files.items() if held.get(key) in settled})
-    batch.again = (files.keys() & held.keys()) - batch.known.keys()
-    return batch
-
-
-def _held_status(city: Snapshot, parts: Sequence[Part]) -> dict[str, str]:
-    """The options that each status file of some parts was read with.
-
-    They are empty for a file that another version of its path has followed, as adding it again must bring it back.
-    """
-    if not parts:
-        return {}
-    columns = ["file", "members", "log", "path", "name", "revision"]
-    files = pl.concat(city.folder.get(part.files, columns) for part in parts).unique("file")
-    options = {log.id: log.options for log in city.catalog.of_kind("status")}
-    is_latest = pl.col("revision") == pl.max("revision").over("path", "name")
-    is_bundle = pl.col("members").list.len() > 0
-    ids = (
-        pl.when(is_bundle)
-        .then(pl.col("members").list.eval(pl.element().struct["file"]))
-        .otherwise(pl.concat_list("file"))
-    )
-    held = files.select(ids.alias("file"), pl.when(is_latest).then("log")).explode("file").drop_nulls("file")
-    return {_id(file): options.get(log, "") for file, log in held.rows()}
-
-
-def _sort_out_if_held(city: Snapshot, source: Source, options: ReadOptions, batch: Batch) -> bool:
-    """Look for a status file at its own time, and return whether the city holds it as it was now read."""
-    margin = 0 if source.clock == "utc" else DAY
-    near = [p for p in city.catalog.status if p.first <= source.last + margin and p.last >= source.first - margin]
-    if (held := _held_status(city, near).get(source.id)) is None:
-        return False
-    if held and _says_nothing_new(options, held):
-        batch.known[source.id] = source.saved
-        return True
-    batch.again.add(source.id)
-    return False
+def _ingest_or_fail(folder: Folder, options: ReadOptions, file: FileRef) -> Result:
+    try:
+        return _ingest_one(folder, options, file)
+    except DockcastError as error:
+        return error
 
 
 def _with_help_of_siblings(
@@ -179,13 +142,14 @@ def _with_help_of_siblings(
     helped = []
     for file, first_try in zip(files, results, strict=True):
         result = _ingest_one(folder, options, file) if isinstance(first_try, NoHeaderError) else first_try
-        is_ambiguous = isinstance(result, AmbiguousDatesError)
-        helped.append(_with_siblings_order(folder, options, file, siblings, result) if is_ambiguous else result)
+        if isinstance(result, AmbiguousDatesError):
+            result = _with_siblings_order(folder, options, file, siblings, result)
+        helped.append(result)
     return helped
 
 
 def _with_siblings_order(
-    folder: Folder, options: ReadOptions, file: FileRef, siblings: list[Source], error: Any
+    folder: Folder, options: ReadOptions, file: FileRef, siblings: list[Source], error: DockcastError
 ) -> Ingested | StatusFile:
     """Borrow the day-month order on which all files with the same columns agree."""
     shown = [source for source in siblings if source.guesses.get("date order") in ("dmy", "mdy")]
@@ -205,6 +169,11 @@ def _ingest_one(folder: Folder, options: ReadOptions, file: FileRef) -> Result:
         result = read_file(file, options, sink=spool.take)
     except (SkippedFileError, AmbiguousDatesError) as error:
         return error
+    except pl.exceptions.PolarsError as error:  # frames and Parquet files can hold lists or bytes in any column
+        raise DockcastError(
+            f"{file.name}: a column is of a type that cannot be read ({str(error).splitlines()[0]}). "
+            "Make it text or numbers, or leave it out with `ignore=`."
+        ) from error
     reading, source = result.reading, _source(file, result)
     rejects = pl.concat([result.rejects, reading.conflicts.with_columns(reason=f"{CONFLICT}: " + pl.col("reason"))])
     if reading.kind != "status":

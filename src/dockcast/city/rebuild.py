@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from dockcast.city.calendar import country_of
 from dockcast.city.catalog import Catalog, Source
 from dockcast.city.coverage import counted_demand
 from dockcast.city.identity import identify
@@ -17,7 +16,7 @@ from dockcast.city.status.change import StatusChange
 from dockcast.city.status.format1 import old_status_files, read_again
 from dockcast.city.status.parts import conform
 from dockcast.city.status.spool import StatusFile
-from dockcast.core.errors import DockcastError
+from dockcast.city.timezone import settle_timezone
 from dockcast.read.places import PLACES
 from dockcast.read.raw import REJECTS
 
@@ -80,7 +79,7 @@ def _rebuild(
     overrides = [city.folder.get(source.table).drop("line") for source in new.of_kind("matches")]
     city.loaded["places"] = identify(_most_trusted_first(city), pl.concat([NO_OVERRIDES, *overrides]))
     city.loaded["stations"] = station_table(city.loaded["places"])
-    _settle_timezone(new, city.stations)
+    settle_timezone(new, city.stations)
     if new.of_kind("status"):
         _store_status(city, status, is_rezoned=new.timezone != old.timezone)
 
@@ -97,8 +96,8 @@ def _gather_shares(before: Snapshot, city: Snapshot, added: Sequence[Ingested], 
     fresh = {item.source.id for item in added}
     staying = [source.id for source in city.catalog.sources if not source.is_log and source.id not in fresh]
     for name, own_schema in SHARED_TABLES.items():
-        schema = pl.Schema({**own_schema, "source": pl.String})
-        pieces = [schema.to_frame(), *(item.shares[name] for item in added if name in item.shares)]
+        schema = own_schema | pl.Schema({"source": pl.String})
+        pieces = [pl.DataFrame(schema=schema), *(item.shares[name] for item in added if name in item.shares)]
         if before.catalog.tables:
             pieces.append(before.table(name).filter(pl.col("source").is_in(staying)))
         if name == "places":
@@ -153,18 +152,3 @@ def _regrouped(before: pl.DataFrame, after: pl.DataFrame) -> bool:
     """Whether places that were already there have been merged or split."""
     pairs = before.join(after, ["source", "place"]).select("station", "station_right").unique()
     return not pairs.height == pairs["station"].n_unique() == pairs["station_right"].n_unique()
-
-
-def _settle_timezone(catalog: Catalog, stations: pl.DataFrame) -> None:
-    centre = stations.select(pl.col("latitude", "longitude").quantile(0.5, "lower").round(2)).row(0)
-    open_to_guess = not catalog.timezone or catalog.timezone_guessed_at not in (None, list(centre))
-    if open_to_guess and None not in centre:
-        from tzfpy import get_tz
-
-        catalog.timezone, catalog.timezone_guessed_at = get_tz(centre[1], centre[0]), list(centre)
-    if not catalog.timezone:
-        raise DockcastError(
-            "No station has a position to tell the time zone by. Give it, as in `timezone=Europe/London`."
-        )
-    if catalog.country_guessed:
-        catalog.country = country_of(catalog.timezone)

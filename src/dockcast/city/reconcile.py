@@ -97,7 +97,7 @@ def _trips(
             .filter(wanted, (pl.col("end") >= pl.col("start")).fill_null(True))
             for rank, source in enumerate(ranked)
         )
-        repeats = repeated_trips(trips, ranked)
+        repeats = repeated_trips(trips, ranked, nowhere=city.stations.height)
         yield _dropped(
             repeats.with_columns(source=pl.Series([s.id for s in ranked]).gather(repeats["rank"]), time="start")
         )

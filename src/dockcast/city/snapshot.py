@@ -148,7 +148,7 @@ class Snapshot:
     @property
     def spots(self) -> pl.DataFrame:
         """The stations as the status describes them."""
-        return conform(self.table("spots"), SPOTS) if "spots" in self.catalog.tables else SPOTS.to_frame()
+        return conform(self.table("spots"), SPOTS) if "spots" in self.catalog.tables else pl.DataFrame(schema=SPOTS)
 
     def status(self, period: tuple[int, int] = ALL_TIME, columns: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
         """The status of `[start, end)` in order of time, with one row for each station and instant.

@@ -15,15 +15,15 @@ from dockcast.city.newcomers import date_files, drop_unchanged_lists, replace_ve
 from dockcast.city.rebuild import commit_change
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.clock import checked_timezone
-from dockcast.core.errors import DockcastError, require_choice
+from dockcast.core.errors import DockcastError, require_choice, some
 from dockcast.core.parallel import threads
 from dockcast.core.progress import log
-from dockcast.read.columns import role_names, squash
+from dockcast.read.columns import squash
 from dockcast.read.files import files_under
 from dockcast.read.raw import ReadOptions
+from dockcast.read.recognise import ROLES
 from dockcast.read.units import UNITS
 from dockcast.read.weather import MEASURES
-from dockcast.read.weather_columns import WEATHER_ROLES
 
 
 def add_files(
@@ -41,7 +41,7 @@ def add_files(
     Files within `scratch` stand for frames and polls held in memory, and are known by their paths from there.
     """
     for role in options.columns:
-        require_choice(role, sorted({*role_names(), *WEATHER_ROLES}), "column role")
+        require_choice(role, ROLES, "column role")
     for role in options.units:
         require_choice(role, list(dict.fromkeys([*UNITS, *MEASURES, "duration"])), "role for `units=`")
     if not paths and not (folder.is_city and (timezone or country)):
@@ -120,6 +120,9 @@ def _check_options_applied(options: ReadOptions, batch: Batch, catalog: Catalog)
                 raise DockcastError(
                     f"`columns=` {role}={header}: none of the files has a column {header!r} that can be its {role}."
                 )
+    present = {squash(header) for source in sources for header in source.header}
+    if present and (absent := [repr(header) for header in options.ignore if squash(header) not in present]):
+        raise DockcastError(f"None of the files has a column {some(absent)} for `ignore=` to leave out.")
 
 
 @contextlib.contextmanager

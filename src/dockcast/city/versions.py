@@ -12,7 +12,7 @@ import polars as pl
 from dockcast.core.clock import DAY, HOUR
 
 # Two versions of a row are recognised by any of these sets of columns. Places are compared as they are spelt.
-LIKENESSES = {
+LIKENESSES: dict[str, list[tuple[str, ...]]] = {
     "trips": [("time", "end"), ("time", "start_place")],
     "counts": [("time", "place"), ("line", "place", "departures"), ("line", "time", "departures", "arrivals")],
     "events": [("time",), ("event",)],
@@ -78,15 +78,19 @@ def _among(rows: pl.DataFrame, others: pl.DataFrame, columns: list[str]) -> pl.S
 
 def _covered(old: pl.DataFrame, new: pl.DataFrame) -> pl.Series:
     """The old rows within the period of the new, which a stray row or two do not stretch."""
-    within = pl.col("time").is_between(new["time"].min(), new["time"].max())
-    if "end" in old and new["end"].count():  # an export may be cut by when its trips ended
-        within &= (pl.col("end") >= new["end"].min()).fill_null(True)
     day = (pl.col("time") // DAY).alias("day")
-    days = new.group_by(day).len().join(old.filter(within).group_by(day).len("old"), "day", how="left")
+    days = new.group_by(day).len().join(old.filter(_within(new)).group_by(day).len("old"), "day")
     full = days.filter(2 * pl.col("len") >= pl.col("old"))["day"]
     if full.is_empty():
         return pl.repeat(False, old.height, eager=True)
-    return old.select(within & day.is_between(full.min(), full.max())).to_series()
+    return old.select(_within(new.filter(day.is_between(full.min(), full.max())))).to_series()
+
+
+def _within(rows: pl.DataFrame) -> pl.Expr:
+    within = pl.col("time").is_between(rows["time"].min(), rows["time"].max())
+    if "end" in rows and rows["end"].count():  # an export may be cut by when its trips ended
+        within &= (pl.col("end") >= rows["end"].min()).fill_null(True)
+    return within
 
 
 def _retimed(old: pl.DataFrame, new: pl.DataFrame, content: list[str], *, overlaps: bool) -> pl.Series:

@@ -9,7 +9,7 @@ import xxhash
 
 from dockcast.city.catalog import Catalog, Folder, Part, Source
 from dockcast.city.status.merge import HeldRows, NewRows, RezonedRows, Supply, merge, parts_to_merge
-from dockcast.city.status.parts import FILES, SIGHTINGS, WEEK, conform, read_files
+from dockcast.city.status.parts import FILES, SIGHTINGS, WEEK, as_numbers, conform, read_files
 from dockcast.city.status.spool import StatusFile
 from dockcast.city.status.spots import SPOTS, by_spot, capacities, find_spots
 from dockcast.read.places import PLACES
@@ -27,9 +27,9 @@ class StatusChange:
 
     def remove(self, ids: Collection[str]) -> None:
         """Take out the rows of these files, or snapshots of bundles. Any that they had overruled are used again."""
-        gone = pl.Series([int(file, 16) for file in ids], dtype=pl.UInt64).implode()
+        gone = as_numbers(ids).implode()
         is_gone = pl.element().struct["file"].is_in(gone).fill_null(False)
-        files = read_files(self.folder, self.catalog.status).select(FILES.names())
+        files = read_files(self.folder, self.catalog.status).select(*FILES)
         members = files.select("file", pl.col("members").list.eval(is_gone.arg_true() + 1).alias("line"))
         lines = members.filter(pl.col("line").list.len() > 0).explode("line")
         touched = {*gone[0], *lines["file"]}
@@ -81,7 +81,7 @@ class StatusChange:
         listed = pl.DataFrame([_listing(file, log) for file, log, _ in self._waiting], FILES)
         self._waiting = []
         replaced = parts_to_merge(self.catalog.status, new)
-        listed = pl.concat([read_files(self.folder, replaced).select(FILES.names()), listed])
+        listed = pl.concat([read_files(self.folder, replaced).select(*FILES), listed])
         return self._rewrite(replaced, [*(HeldRows(self.folder, part) for part in replaced), *new], listed)
 
     def store_poll(self) -> bool:
@@ -117,10 +117,10 @@ class StatusChange:
         """Bring the spots' times, capacities and sizes up to date, and forget spots and logs that have no rows."""
         seen = self._sightings_of(self.catalog.status)
         spans = [seen.select("first", place="spot", last="time")]
-        for file, _, spots in self._waiting:
+        for file, _, spot_of_place in self._waiting:
             places = file.places.select(
                 pl.col("first").fill_null(file.source.first),
-                place=spots[file.places["place"].to_numpy()],
+                place=spot_of_place[file.places["place"].to_numpy()],
                 last=pl.col("last").fill_null(file.source.last),
             )
             spans.append(places.cast({"first": pl.Int64, "last": pl.Int64}))
@@ -141,7 +141,7 @@ class StatusChange:
         for part in parts:
             if part.sightings not in self._sightings:
                 self._sightings[part.sightings] = self.folder.get(part.sightings)
-        return pl.concat([SIGHTINGS.to_frame(), *(self._sightings[part.sightings] for part in parts)])
+        return pl.concat([pl.DataFrame(schema=SIGHTINGS), *(self._sightings[part.sightings] for part in parts)])
 
     def _rewrite(
         self, replaced: Sequence[Part], supplies: Sequence[Supply], files: pl.DataFrame | None = None

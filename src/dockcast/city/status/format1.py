@@ -32,14 +32,14 @@ def read_again(folder: Folder, scratch: Folder, catalog: Catalog) -> list[Status
         for block in folder.get(source.table).iter_slices(1_000_000):
             spool.take(block)
         runs = spool.finish(source, rejects.get((source.id,), REJECTS.to_frame()))
-        files.append(StatusFile(source, places.get((source.id,), SPOTS.to_frame()), runs))
+        files.append(StatusFile(source, places.get((source.id,), pl.DataFrame(schema=SPOTS)), runs))
     return files
 
 
 def temporary_history(folder: Folder, catalog: Catalog) -> StatusHistory:
     """The status as format 2 would keep it, in a folder that lasts as long as the result. The city is not touched."""
     scratch = Folder(Path(tempfile.mkdtemp(prefix="dockcast-")))
-    change = StatusChange(scratch, Catalog(catalog.timezone), SPOTS.to_frame())
+    change = StatusChange(scratch, Catalog(catalog.timezone), pl.DataFrame(schema=SPOTS))
     history = StatusHistory(scratch, change.catalog, change.spots)
     weakref.finalize(history, shutil.rmtree, scratch.path, ignore_errors=True)
     files = read_again(folder, scratch, catalog)

@@ -58,7 +58,7 @@ class StatusHistory:
         parts = [part for part in self.catalog.status if part.first <= instant]
         since = (min(parts[-1].last, instant) // WEEK - 1) * WEEK if parts else 0
         seen = pl.concat(
-            [SIGHTINGS.to_frame(), *(self._sightings(part, instant) for part in parts if part.last >= since)]
+            [pl.DataFrame(schema=SIGHTINGS), *(self._sightings(part, instant) for part in parts if part.last >= since)]
         )
         spots = self.spots.select("source", "station", spot="place")
         return (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Protocol
 
 import numpy as np
@@ -146,12 +146,12 @@ def merge(
     reach = np.array([[supply.spans[:, 0].min(), supply.spans[:, 1].max()] for supply in supplies])
     written = []
     for start, end in track(windows, len(windows), "Storing status") if len(windows) > 1 else windows:
-        near = (supplies[at] for at in np.flatnonzero(_meets(reach, start, end)))
+        near = compress(supplies, _meets(reach, start, end))
         rows = pl.concat(supply.rows(start, end) for supply in near if _meets(supply.spans, start, end).any())
         rows = rows.filter(pl.col("time").is_between(start, end, closed="left")).rechunk()
         if rows.height:
             own = files.filter(pl.col("file").is_in(rows["file"].unique().implode()))
-            written.append(write_part(folder, *judge(rows, station_of_spot, own), own.select(FILES.names())))
+            written.append(write_part(folder, *judge(rows, station_of_spot, own), own.select(*FILES)))
     return written
 
 

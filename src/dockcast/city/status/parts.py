@@ -6,7 +6,7 @@
 - `files`: the files that the rows came from, and what became of their rows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
@@ -19,30 +19,42 @@ VALUES = pl.Schema(
     | dict.fromkeys(["broken_bikes", "broken_docks", "ebikes", "capacity"], pl.Int16)
 )
 # `ahead` is how far the file's own clock was ahead of UTC. A row that could not be read has no spot.
-ROWS = pl.Schema(
-    {"time": pl.Int64, "spot": pl.Int32, **VALUES, "reported": pl.Int64}
-    | {"file": pl.UInt64, "line": pl.UInt32, "ahead": pl.Int64, "reason": pl.String}
+ROWS = (
+    pl.Schema({"time": pl.Int64, "spot": pl.Int32})
+    | VALUES
+    | pl.Schema({"reported": pl.Int64, "file": pl.UInt64, "line": pl.UInt32, "ahead": pl.Int64, "reason": pl.String})
 )
-SIGHTINGS = pl.Schema(
-    {"spot": pl.Int32, "week": pl.Int64, "first": pl.Int64, "time": pl.Int64, **VALUES, "reported": pl.Int64}
-    | {"stated": pl.Int16, "size": pl.Int32}
+SIGHTINGS = (
+    pl.Schema({"spot": pl.Int32, "week": pl.Int64, "first": pl.Int64, "time": pl.Int64})
+    | VALUES
+    | pl.Schema({"reported": pl.Int64, "stated": pl.Int16, "size": pl.Int32})
 )
 # `members` are the snapshots in a bundle, in the order of its lines; a removed one is null. See `Source` for the rest.
 MEMBER = pl.Struct({"file": pl.UInt64, "name": pl.String, "path": pl.String})
-FILES = pl.Schema(
-    {"file": pl.UInt64, "members": pl.List(MEMBER)}
-    | dict.fromkeys(["log", "name", "path", "read_as", "notices"], pl.String)
-    | dict.fromkeys(["saved", "revision"], pl.Int64)
+FILES = (
+    pl.Schema({"file": pl.UInt64(), "members": pl.List(MEMBER)})
+    | pl.Schema(dict.fromkeys(["log", "name", "path", "read_as", "notices"], pl.String))
+    | pl.Schema({"saved": pl.Int64, "revision": pl.Int64})
 )
 TALLIES = pl.Schema(dict.fromkeys(["first", "last", "kept", "duplicates", "rejected"], pl.Int64))
 
 
-def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+def as_numbers(ids: Iterable[str]) -> pl.Series:
+    """Rows name their file by a number, which is its source's id."""
+    return pl.Series("file", [int(key, 16) for key in ids], pl.UInt64)
+
+
+def hexadecimal(files: pl.Series) -> pl.Series:
+    """The opposite of `as_numbers`."""
+    return pl.Series("id", [f"{file:016x}" for file in files], pl.String)
+
+
+def conform(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
     """The schema's columns, with nulls for those that the frame lacks and for values that do not fit."""
-    if frame.schema == schema:
+    if list(frame.schema.items()) == list(schema.items()):
         return frame
     absent = frame.with_columns(pl.lit(None).alias(name) for name in schema if name not in frame)
-    return absent.select(schema.names()).cast(schema, strict=False)
+    return absent.select(pl.col(name).cast(dtype, strict=False) for name, dtype in schema.items())
 
 
 def write_part(folder: Folder, rows: pl.DataFrame, unused: pl.DataFrame, files: pl.DataFrame) -> Part:
@@ -91,7 +103,7 @@ def read_rows(folder: Folder, part: Part, columns: Sequence[str]) -> pl.DataFram
 
 def read_all_rows(folder: Folder, part: Part) -> pl.DataFrame:
     """Every row of a part, used or not."""
-    used = conform(read_rows(folder, part, ROWS.names()[:-1]), ROWS)
+    used = conform(read_rows(folder, part, list(ROWS)[:-1]), ROWS)
     return pl.concat([used, folder.get(part.unused)]) if part.unused else used
 
 
@@ -103,7 +115,7 @@ def read_files(folder: Folder, parts: Sequence[Part]) -> pl.DataFrame:
     return (
         pl.concat(listed)
         .group_by("file", maintain_order=True)
-        .agg(pl.first(*FILES.names()[1:]), pl.min("first"), pl.max("last"), pl.sum("kept", "duplicates", "rejected"))
+        .agg(pl.first(*list(FILES)[1:]), pl.min("first"), pl.max("last"), pl.sum("kept", "duplicates", "rejected"))
     )
 
 

@@ -77,7 +77,7 @@ def _interval(city: Snapshot, polls: np.ndarray) -> tuple[int, bool]:
     steps, changes = [pl.Series(dtype=pl.Int64)], 0.0
     for rows in city.status((end - JUDGED_DAYS * DAY, end + 1), ["station", "time", "changes"]):
         steps.append(rows.select(pl.col("time").diff().over("station"))["time"].drop_nulls())
-        changes += rows["changes"].sum() - rows.height / 2
+        changes += int(rows["changes"].sum()) - rows.height / 2
     median = pl.concat(steps).quantile(0.5, "lower")
     return (0, True) if changes > 0 else (int(median or 0), False)
 

@@ -11,8 +11,10 @@ from dockcast.city.catalog import Folder, Source
 from dockcast.city.status.parts import VALUES, conform
 from dockcast.core.clock import HOUR
 
-SPOOLED = pl.Schema(
-    {"time": pl.Int64, "place": pl.Int32, **VALUES, "reported": pl.Int64, "line": pl.UInt32, "reason": pl.String}
+SPOOLED = (
+    pl.Schema({"time": pl.Int64, "place": pl.Int32})
+    | VALUES
+    | pl.Schema({"reported": pl.Int64, "line": pl.UInt32, "reason": pl.String})
 )
 ROW_GROUP = 1 << 15  # small, because a file in order of station is read back in thin slices of time
 

@@ -12,7 +12,7 @@ DESCRIPTION = ["source", *(name for name in PLACES if name not in MEASURED)]
 POSITION_DECIMALS = 4  # about 10 m: a position that jitters by less is the same spot
 # `place` is the spot's number, and `station` its station's. `size` is the station's capacity where only its bikes and
 # docks show it, with 0 if they do not. `first` and `last` lag behind routine polls by up to a week.
-SPOTS = pl.Schema({**PLACES, "source": pl.String, "station": pl.Int32, "size": pl.Int32})
+SPOTS = PLACES | pl.Schema({"source": pl.String, "station": pl.Int32, "size": pl.Int32})
 
 
 def find_spots(spots: pl.DataFrame, places: list[tuple[str, pl.DataFrame]]) -> tuple[pl.DataFrame, list[np.ndarray]]:

@@ -27,7 +27,9 @@ def judge(rows: pl.DataFrame, station_of_spot: pl.Series, files: pl.DataFrame) -
         rows = rows.with_columns(pl.col("reason").replace([OVERRULED, CORRECTED], None))
     versions = files.filter(pl.struct("path", "name").is_duplicated())
     if versions.height:
-        rows = _mark_corrected(rows, versions)
+        rows = _mark_corrected(rows.with_columns(station=station_of_spot.gather(rows["spot"])), versions).drop(
+            "station"
+        )
     unused = rows.filter(pl.col("reason").is_not_null())
     rows = rows.filter(pl.col("reason").is_null())
     if not rows["time"].is_sorted():
@@ -64,9 +66,7 @@ def _resolve(rows: pl.DataFrame, files: pl.DataFrame) -> tuple[pl.DataFrame, pl.
     is_used = np.ones(rows.height, bool)
     is_used[losers["row"].to_numpy()] = False
     losers = losers.filter(pl.col("differs") | ~pl.col("by_later_version"))
-    return rows.filter(is_used), losers.with_columns(reason=pl.when("differs").then(pl.lit(OVERRULED))).select(
-        ROWS.names()
-    )
+    return rows.filter(is_used), losers.with_columns(reason=pl.when("differs").then(pl.lit(OVERRULED))).select(*ROWS)
 
 
 def _mark_corrected(rows: pl.DataFrame, versions: pl.DataFrame) -> pl.DataFrame:
@@ -80,7 +80,7 @@ def _mark_corrected(rows: pl.DataFrame, versions: pl.DataFrame) -> pl.DataFrame:
         if new["time"].n_unique() < 2:
             continue
         earlier = versions.filter(pl.col("file") != file, path=path, name=name)["file"]
-        key = pl.struct("time", "spot")
+        key = pl.struct("time", "station")
         is_lacking = (
             pl.col("file").is_in(earlier.implode())
             & pl.col("time").is_between(new["time"].min(), new["time"].max())
