@@ -1,130 +1,177 @@
-"""Which stations each van visits, and in what order: simulated annealing over stops and their loads together.
+"""Routes for a whole shift, by simulated annealing over the stops and their moves together.
 
-A routing solver needs each stop's load fixed beforehand, and most of the saving lies in choosing it.
-A route is two rows: its stations, and the bikes left at each (negative where they are taken).
+A routing solver needs each stop's move fixed beforehand, and most of the saving lies in choosing it.
+A route here has a column for each stop after the van's own station, and the rows `VISIT`, `MOVE` and `COLLECTED`.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from numba import njit
 
-kernel = njit(cache=True, nogil=True)
+from dockcast.core.compiled import compiled
+from dockcast.plan.problem import (
+    Problem,
+    gain_at,
+    is_barred,
+    last_departure,
+    minutes_at_stop,
+    moves_allowed,
+)
+
+VISIT, MOVE, COLLECTED = range(3)
+GIVE_UP = -1
+# The kinds of change, as running totals of their chances.
+ADD_PAIR, ADD, REPLACE, REMOVE, SHIFT_BIKE, RELOCATE, REVERSE = 0.15, 0.4, 0.6, 0.7, 0.86, 0.93, 1.0
+SWAP_TAILS = 0.15  # the chance that a step is between two vans instead
+WILD = 0.1  # the chance that a change reaches anywhere, and not only nearby
+NEAR_STOPS = 6
+MEETING_NEIGHBOURS = 12
+HOPELESS = 20  # temperatures. A worse change is refused without drawing a number
+
+part = compiled(_nrt=False)  # these allocate nothing, and counting references to their arrays would double their time
 
 
-@kernel
-def _merit(
-    route: np.ndarray,
-    size: int,
-    gains: np.ndarray,
-    stock: np.ndarray,
-    minutes: np.ndarray,
-    limits: np.ndarray,
-    price: float,
+class Visits(NamedTuple):
+    """The stops on offer. Each can be made once. A station that needs several vanloads has several, in a row.
+
+    Attributes:
+        station: By visit.
+        level: The level that it starts from: the station's stock, plus a vanload for each earlier visit.
+        least: Its least move.
+        greatest: Its greatest move.
+        wanted: The move that gains most.
+        broken: The broken bikes that it may collect.
+        gains: By station and level, in the middle of the shift. They guide changes, and do not judge them.
+        nearby: By station: the first visits of the nearest others.
+    """
+
+    station: np.ndarray
+    level: np.ndarray
+    least: np.ndarray
+    greatest: np.ndarray
+    wanted: np.ndarray
+    broken: np.ndarray
+    gains: np.ndarray
+    nearby: np.ndarray
+
+
+@compiled
+def anneal(
+    problem: Problem, visits: Visits, routes: np.ndarray, sizes: np.ndarray, temperature: float, steps: int, seed: int
 ) -> float:
-    """Trips saved, less a price on time and a steep one on overtime. Minus infinity if a load is impossible."""
-    room, shift, per_stop, per_bike = limits
-    here, load, time, saved = len(stock), 0, 0.0, 0.0
-    for stop in range(size):
-        station, left = route[0, stop], route[1, stop]
-        load -= left
-        after = stock[station] + left
-        if load < 0 or load > room or after < 0 or after >= gains.shape[1]:
+    """Improve `routes` and `sizes`, which are by van, in place at one temperature. Returns their worth."""
+    np.random.seed(seed)
+    taken, worths = np.zeros(len(visits.station), np.bool_), np.zeros(len(sizes))
+    for van in range(len(sizes)):
+        worths[van] = _worth(problem, visits, van, routes[van], sizes[van])
+        taken[routes[van, VISIT, : sizes[van]]] = True
+    trial, other_trial = np.zeros_like(routes[0]), np.zeros_like(routes[0])
+    for _ in range(steps):
+        van, other = _pick(len(sizes)), _pick(len(sizes))
+        is_swap = van != other and sizes[van] > 0 and np.random.random() < SWAP_TAILS
+        if is_swap:
+            size, other_size = _swap_tails(visits, routes, sizes, van, other, trial, other_trial)
+        else:
+            _copy(routes[van], 0, sizes[van], trial, 0)
+            size, other_size = _change(visits, trial, sizes[van], taken), 0
+        if size == GIVE_UP:
+            continue
+        worth = _worth(problem, visits, van, trial, size)
+        other_worth = _worth(problem, visits, other, other_trial, other_size) if is_swap else worths[other]
+        gain = worth - worths[van] + other_worth - worths[other]
+        if gain > -HOPELESS * temperature and gain > temperature * np.log(np.random.random()):
+            if is_swap:
+                _copy(other_trial, 0, other_size, routes[other], 0)
+                sizes[other], worths[other] = other_size, other_worth
+            else:
+                for stop in range(sizes[van]):
+                    taken[routes[van, VISIT, stop]] = False
+                for stop in range(size):
+                    taken[trial[VISIT, stop]] = True
+            _copy(trial, 0, size, routes[van], 0)
+            sizes[van], worths[van] = size, worth
+    return worths.sum()
+
+
+@part
+def _worth(problem: Problem, visits: Visits, van: int, route: np.ndarray, size: int) -> float:
+    """Trips saved less the cost of the time, or minus infinity if a rule is broken. It fills in `COLLECTED`.
+
+    A stop at which there is nothing to do is passed over, and marked with a `COLLECTED` below zero.
+    """
+    load, room = problem.load[van], problem.room[van]
+    for stop in range(size):  # most changes fail here, so this comes first
+        visit, move = route[VISIT, stop], route[MOVE, stop]
+        load -= move
+        if not (0 <= load <= room and visits.least[visit] <= move <= visits.greatest[visit]):
             return -np.inf
-        saved += gains[station, after]
-        time += minutes[here, station] + per_stop + per_bike * abs(left)
-        here = station
-    time += minutes[here, len(stock)]
-    return saved - price * time - 2.0 * max(time - shift, 0.0)
+    if load > problem.last_load[van]:
+        return -np.inf
+    here, load, aboard = problem.start[van], problem.load[van], problem.broken_load[van]
+    clock, saved = problem.ready[van] + minutes_at_stop(problem, here, 0), 0.0
+    for stop in range(size):
+        visit, move = route[VISIT, stop], route[MOVE, stop]
+        station, level = visits.station[visit], visits.level[visit]
+        kept = 0 if station == problem.depot else aboard
+        collected = max(min(visits.broken[visit], room // 2 - kept, room - kept - load + move), 0)
+        if move == 0 and collected == 0 and kept == aboard:
+            route[COLLECTED, stop] = -1
+            continue
+        clock += problem.minutes[here, station]
+        least, greatest = moves_allowed(problem, station, level, clock)
+        here, load, aboard, route[COLLECTED, stop] = station, load - move, kept + collected, collected
+        if not least <= move <= greatest or load + aboard > room or is_barred(problem, station, clock):
+            return -np.inf
+        saved += gain_at(problem, station, level + move, clock) - gain_at(problem, station, level, clock)
+        saved += problem.broken_gain * collected
+        clock += minutes_at_stop(problem, station, abs(move) + collected)
+    if size and clock > last_departure(problem, van, here):
+        return -np.inf
+    return saved - problem.minute_cost * (clock + problem.deadline[van] - last_departure(problem, van, here))
 
 
-@kernel
-def _pick(count: int) -> int:
-    return int(np.random.random() * count)
-
-
-@kernel
-def _insert(route: np.ndarray, size: int, position: int, station: int, left: int) -> int:
-    for stop in range(size, position, -1):
-        route[0, stop], route[1, stop] = route[0, stop - 1], route[1, stop - 1]
-    route[0, position], route[1, position] = station, left
-    return size + 1
-
-
-@kernel
-def _remove(route: np.ndarray, size: int, position: int) -> int:
-    for stop in range(position, size - 1):
-        route[0, stop], route[1, stop] = route[0, stop + 1], route[1, stop + 1]
-    return size - 1
-
-
-@kernel
-def _spread(route: np.ndarray, size: int, around: int, bikes: int, gains: np.ndarray, stock: np.ndarray) -> None:
-    """Leave `bikes` more in all at the stops near one, each bike where it does the most good."""
-    step, reach = (1 if bikes > 0 else -1), 1 + _pick(5)
-    for _ in range(abs(bikes)):
-        best, most = min(around, size - 1), -np.inf
-        for stop in range(max(around - reach, 0), min(around + reach + 1, size)):
-            station = route[0, stop]
-            now = stock[station] + route[1, stop]
-            if (
-                min(now, now + step) >= 0
-                and max(now, now + step) < gains.shape[1]
-                and gains[station, now + step] - gains[station, now] > most
-            ):
-                best, most = stop, gains[station, now + step] - gains[station, now]
-        route[1, best] += step
-
-
-@kernel
-def _mutate(
-    route: np.ndarray,
-    size: int,
-    visited: np.ndarray,
-    nearby: np.ndarray,
-    wanted: np.ndarray,
-    gains: np.ndarray,
-    stock: np.ndarray,
-    room: int,
-) -> int:
-    """Change a route at random, keeping its loads adding up to zero. Returns its new size, or -1 to give up."""
-    move, stop = (np.random.random() if size else 0.0), _pick(size)
-    other = min(max(stop + _pick(13) - 6, 0), size - 1)
-    station = nearby[route[0, stop], int(nearby.shape[1] * np.random.random() ** 2)] if size else _pick(len(stock))
-    amount = int(
-        min(max(wanted[station], -room), room) * (0.4 + 0.6 * np.random.random()) + 0.5 * np.sign(wanted[station])
-    )
-    if move < 0.6 and (visited[station] or amount == 0 or size + 2 > route.shape[1]):
-        return -1
-    if move < 0.15:  # two new stops, one to take and one to leave
-        partner = nearby[station, _pick(nearby.shape[1])] if size else _pick(len(stock))
-        if visited[partner] or wanted[partner] * amount >= 0:
-            return -1
-        amount = np.sign(amount) * min(abs(amount), abs(wanted[partner]))
-        position = min(stop + _pick(2), size)
-        size = _insert(route, size, position, station, amount)
-        return _insert(route, size, position + _pick(2), partner, -amount)
-    if move < 0.4:  # a new stop
-        _spread(route, size, stop, -amount, gains, stock)
-        return _insert(route, size, stop + _pick(2), station, amount)
-    if move < 0.6:  # another station in this one's place
-        change = route[1, stop] - amount
-        route[0, stop], route[1, stop] = station, amount
-        _spread(route, size, stop, change, gains, stock)
-    elif move < 0.7:  # one stop fewer
-        left = route[1, stop]
+@part
+def _change(visits: Visits, route: np.ndarray, size: int, taken: np.ndarray) -> int:
+    """Change a route at random, mostly keeping the sum of its moves. Returns its new size, or `GIVE_UP`."""
+    kind, stop, is_wild = np.random.random() * (1.0 if size else ADD), _pick(size), np.random.random() < WILD
+    if kind < REPLACE:
+        visit = _free_visit(visits, taken, GIVE_UP if is_wild or not size else route[VISIT, stop])
+        if visit == GIVE_UP or size + 2 > route.shape[1]:
+            return GIVE_UP
+        move, position = _first_guess(visits, visit), min(stop + _pick(2), size)
+        if kind < ADD_PAIR:
+            partner = _free_visit(visits, taken, GIVE_UP if is_wild else visit)
+            if partner == GIVE_UP or visits.station[partner] == visits.station[visit]:
+                return GIVE_UP
+            if visits.wanted[partner] * move < 0:
+                move = np.sign(move) * min(abs(move), abs(visits.wanted[partner]))
+            elif not is_wild:
+                return GIVE_UP
+            size = _insert(route, size, position, visit, move)
+            return _insert(route, size, position + _pick(2), partner, -move)
+        if kind < ADD:
+            if size and _pick(10):
+                _spread(visits, route, size, stop, -move)
+            return _insert(route, size, position, visit, move)
+        surplus = route[MOVE, stop] - move
+        route[VISIT, stop], route[MOVE, stop] = visit, move
+        _spread(visits, route, size, stop, surplus)
+        return size
+    other = _pick(size) if _pick(3) == 0 else min(max(stop + _pick(2 * NEAR_STOPS + 1) - NEAR_STOPS, 0), size - 1)
+    visit, move = route[VISIT, stop], route[MOVE, stop]
+    if kind < REMOVE:
         size = _remove(route, size, stop)
-        if size:
-            _spread(route, size, stop, left, gains, stock)
-    elif move < 0.86:  # a bike more here, and one fewer there
-        route[1, stop] += 1
-        route[1, other if move < 0.8 else _pick(size)] -= 1
-    elif move < 0.93:  # a stop made earlier or later
-        station, left = route[0, stop], route[1, stop]
-        _insert(route, _remove(route, size, stop), other if move < 0.9 else _pick(size), station, left)
-    else:  # a stretch driven the other way
-        other = other if move < 0.97 else _pick(size)
+        if size and not is_wild:
+            _spread(visits, route, size, stop, move)
+    elif kind < SHIFT_BIKE:
+        route[MOVE, stop] += 1 if other != stop or _pick(2) else -1
+        route[MOVE, other] -= other != stop
+    elif kind < RELOCATE:
+        _insert(route, _remove(route, size, stop), other, visit, move)
+    else:
         first, last = min(stop, other), max(stop, other)
         for offset in range((last - first + 1) // 2):
-            for row in range(2):
+            for row in (VISIT, MOVE):
                 route[row, first + offset], route[row, last - offset] = (
                     route[row, last - offset],
                     route[row, first + offset],
@@ -132,90 +179,95 @@ def _mutate(
     return size
 
 
-@kernel
+@part
+def _free_visit(visits: Visits, taken: np.ndarray, near: int) -> int:
+    """A visit that no van makes, near another or anywhere. `GIVE_UP` if the station drawn has none."""
+    if near == GIVE_UP:
+        visit = _pick(len(taken))
+    else:
+        visit = visits.nearby[visits.station[near], int(visits.nearby.shape[1] * np.random.random() ** 2)]
+    while taken[visit] and visit + 1 < len(taken) and visits.station[visit + 1] == visits.station[visit]:
+        visit += 1
+    return GIVE_UP if taken[visit] else visit
+
+
+@part
+def _first_guess(visits: Visits, visit: int) -> int:
+    """Most of what a station wants. One that wants nothing may still have bikes or docks to spare."""
+    wanted = visits.wanted[visit]
+    if wanted != 0:
+        return int(wanted * (0.4 + 0.6 * np.random.random()) + 0.5 * np.sign(wanted))
+    limit = visits.least[visit] if _pick(2) else visits.greatest[visit]
+    return int(np.sign(limit) * (1 + abs(limit) * np.random.random() ** 2))
+
+
+@part
+def _spread(visits: Visits, route: np.ndarray, size: int, around: int, bikes: int) -> None:
+    """Leave `bikes` more in all at the stops near one, each bike where it does the most good."""
+    step, reach = (1 if bikes > 0 else -1), 1 + _pick(NEAR_STOPS - 1)
+    for _ in range(abs(bikes)):
+        best, most = min(around, size - 1), -np.inf
+        for stop in range(max(around - reach, 0), min(around + reach + 1, size)):
+            visit, move = route[VISIT, stop], route[MOVE, stop]
+            if visits.least[visit] <= min(move, move + step) and max(move, move + step) <= visits.greatest[visit]:
+                station, level = visits.station[visit], visits.level[visit] + move
+                gain = visits.gains[station, level + step] - visits.gains[station, level]
+                if gain > most:
+                    best, most = stop, gain
+        route[MOVE, best] += step
+
+
+@part
 def _swap_tails(
-    routes: np.ndarray, sizes: np.ndarray, van: int, other: int, nearby: np.ndarray, trials: np.ndarray
+    visits: Visits, routes: np.ndarray, sizes: np.ndarray, van: int, other: int, ours: np.ndarray, theirs: np.ndarray
 ) -> tuple[int, int]:
-    """Two vans exchange the rest of their routes, at points close together where they carry the same load."""
-    cut = _pick(sizes[van])
-    meeting = nearby[routes[van, 0, cut], _pick(min(nearby.shape[1], 12))]
+    """Two vans exchange the rest of their routes, at points close together where they have moved as many bikes."""
+    cut = 1 + _pick(sizes[van])
+    neighbour = _pick(min(visits.nearby.shape[1], MEETING_NEIGHBOURS))
+    meeting = visits.nearby[visits.station[routes[van, VISIT, cut - 1]], neighbour]
     for other_cut in range(sizes[other]):
-        if (
-            routes[other, 0, other_cut] == meeting
-            and routes[van, 1, : cut + 1].sum() == routes[other, 1, :other_cut].sum()
-        ):
-            ours, theirs = cut + 1 + sizes[other] - other_cut, other_cut + sizes[van] - cut - 1
-            if max(ours, theirs) <= routes.shape[2]:
-                for row in range(2):
-                    for stop in range(ours):
-                        trials[0, row, stop] = (
-                            routes[van, row, stop] if stop <= cut else routes[other, row, other_cut + stop - cut - 1]
-                        )
-                    for stop in range(theirs):
-                        trials[1, row, stop] = (
-                            routes[other, row, stop]
-                            if stop < other_cut
-                            else routes[van, row, cut + 1 + stop - other_cut]
-                        )
-                return ours, theirs
-    return -1, -1
+        if routes[other, VISIT, other_cut] == meeting:
+            size, other_size = cut + sizes[other] - other_cut, other_cut + sizes[van] - cut
+            is_level = _moved(routes[van], cut) == _moved(routes[other], other_cut)
+            if is_level and max(size, other_size) <= routes.shape[2]:
+                _copy(routes[van], 0, cut, ours, 0)
+                _copy(routes[other], other_cut, sizes[other], ours, cut)
+                _copy(routes[other], 0, other_cut, theirs, 0)
+                _copy(routes[van], cut, sizes[van], theirs, other_cut)
+                return size, other_size
+    return GIVE_UP, GIVE_UP
 
 
-@kernel
-def anneal(
-    routes: np.ndarray,
-    sizes: np.ndarray,
-    gains: np.ndarray,
-    stock: np.ndarray,
-    minutes: np.ndarray,
-    nearby: np.ndarray,
-    wanted: np.ndarray,
-    limits: np.ndarray,
-    heat: float,
-    price: float,
-    steps: int,
-    seed: int,
-) -> float:
-    """Improve `routes` and `sizes` in place at one temperature, and return their merit.
+@part
+def _moved(route: np.ndarray, stops: int) -> int:
+    total = 0
+    for stop in range(stops):
+        total += route[MOVE, stop]
+    return total
 
-    The last row of `minutes` is the depot's.
-    """
-    np.random.seed(seed)
-    vans, visited, merits = len(sizes), np.zeros(len(stock), np.bool_), np.zeros(len(sizes))
-    for van in range(vans):
-        merits[van] = _merit(routes[van], sizes[van], gains, stock, minutes, limits, price)
-        for stop in range(sizes[van]):
-            visited[routes[van, 0, stop]] = True
-    trials, changed, new_sizes, new_merits = (
-        np.zeros((2, 2, routes.shape[2]), np.int64),
-        np.zeros(2, np.int64),
-        np.zeros(2, np.int64),
-        np.zeros(2),
-    )
-    for _ in range(steps):
-        van, other = _pick(vans), _pick(vans)
-        changed[0], changed[1] = van, other
-        count = 2 if van != other and sizes[van] and np.random.random() < 0.15 else 1
-        if count == 2:
-            new_sizes[0], new_sizes[1] = _swap_tails(routes, sizes, van, other, nearby, trials)
-        else:
-            for stop in range(sizes[van]):
-                trials[0, 0, stop], trials[0, 1, stop] = routes[van, 0, stop], routes[van, 1, stop]
-            new_sizes[0] = _mutate(trials[0], sizes[van], visited, nearby, wanted, gains, stock, int(limits[0]))
-        if new_sizes[0] < 0:
-            continue
-        gain = 0.0
-        for which in range(count):
-            new_merits[which] = _merit(trials[which], new_sizes[which], gains, stock, minutes, limits, price)
-            gain += new_merits[which] - merits[changed[which]]
-        if gain > -20 * heat and gain > heat * np.log(np.random.random()):
-            for which in range(count):
-                for stop in range(sizes[changed[which]]):
-                    visited[routes[changed[which], 0, stop]] = False
-            for which in range(count):
-                van = changed[which]
-                sizes[van], merits[van] = new_sizes[which], new_merits[which]
-                for stop in range(sizes[van]):
-                    routes[van, 0, stop], routes[van, 1, stop] = trials[which, 0, stop], trials[which, 1, stop]
-                    visited[routes[van, 0, stop]] = True
-    return merits.sum()
+
+@part
+def _pick(count: int) -> int:
+    return int(np.random.random() * count)
+
+
+@part
+def _copy(source: np.ndarray, first: int, end: int, target: np.ndarray, position: int) -> None:
+    for row in range(3):
+        for stop in range(end - first):
+            target[row, position + stop] = source[row, first + stop]
+
+
+@part
+def _insert(route: np.ndarray, size: int, position: int, visit: int, move: int) -> int:
+    for stop in range(size, position, -1):
+        route[VISIT, stop], route[MOVE, stop] = route[VISIT, stop - 1], route[MOVE, stop - 1]
+    route[VISIT, position], route[MOVE, position] = visit, move
+    return size + 1
+
+
+@part
+def _remove(route: np.ndarray, size: int, position: int) -> int:
+    for stop in range(position, size - 1):
+        route[VISIT, stop], route[MOVE, stop] = route[VISIT, stop + 1], route[MOVE, stop + 1]
+    return size - 1

@@ -1,17 +1,16 @@
 """How the last day's unusual net flow carries into the next: bikes that were ridden to a place tend to leave it."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from dockcast.forecast.history import History
-from dockcast.forecast.model import days_in
+from dockcast.forecast import History
+from dockcast.plan.similar import EarlierDays
 
-DAYS_BACK = 120
+# These were chosen by replay, on weeks before the benchmarks'.
 MEMORY_HOURS = np.array([1, 4, 16])  # half-lives over which the 24 hours before a start are summed
-NEARBY_DAYS = 40
-OTHER_WEEKDAY = 0.3
-RIDGE_ROWS = 30
+HALF_LIFE = 40  # days, for what is usual
+OTHER_WEEKDAY = 0.3  # the weight in what is usual of another weekday
+RIDGE_ROWS = 30  # the slopes are shrunk as if by this many station-days without an effect
+EVE = np.arange(-24, 0)
 
 
 def carried_over(history: History, hours: np.ndarray, stations: np.ndarray) -> np.ndarray:
@@ -20,24 +19,29 @@ def carried_over(history: History, hours: np.ndarray, stations: np.ndarray) -> n
     One ridge regression for all stations, on the city's earlier days of this kind, gives its size and its sign.
     """
     panel, shift = history.panel, np.zeros((len(hours), len(stations)), np.float32)
-    ahead = min(len(hours), 24)
-    starts, kind, eve_kind, weekday = _starts(history, int(hours[0]), ahead).T
-    if len(starts) < 2 or starts[-1] != hours[0]:
+    origin, ahead = int(hours[0]), np.arange(min(len(hours), 24))
+    days = EarlierDays.like(history, origin, origin)
+    is_complete = days.observed(history, ahead) & (days.start + len(ahead) <= origin)
+    usable_days = days.observed(history, EVE) & (is_complete | (days.start == origin))
+    usable_days[0] = False  # the kind of its eve is not known
+    days, eve_kind = days[usable_days], np.roll(days.kind, 1)[usable_days]
+    if len(days.start) < 2 or days.start[-1] != origin:
         return shift
-    first = starts[0] - 24
-    net = (panel.counts[1, first:] - panel.counts[0, first:])[:, stations]
-    net[~panel.in_service[panel.day[first:]][:, stations]] = np.nan
+
+    first = days.start[0] - 24
+    net = (panel.counts[1, first:origin] - panel.counts[0, first:origin]).take(stations, axis=1)
+    net[~panel.in_service.take(stations, axis=1)[panel.day[first:origin]]] = np.nan
     memory = (0.5 ** (np.arange(24)[::-1] / MEMORY_HOURS[:, None])).astype(np.float32)
-    before = memory @ net[starts[:, None] - first + np.arange(-24, 0)]
-    like_today = np.flatnonzero(kind[:-1] == kind[-1])
-    following = starts[like_today, None] + np.arange(ahead)
+    before = np.stack([memory @ net[start - 24 : start] for start in days.start - first])
+    like_today = np.flatnonzero(days.kind[:-1] == days.kind[-1])
+    following = days.start[like_today, None] + ahead
     after = net[following - first]
     if panel.blocked is not None:  # an empty or full station shows its stock, not its demand
         blocked = panel.blocked[:, following][..., stations].sum(axis=(0, 2))
         after = np.where(blocked[:, None] > 0, np.nan, after)
 
-    alike = 0.5 ** (abs(starts[:, None] - starts) / 24 / NEARBY_DAYS) * (1 - np.eye(len(starts)))
-    alike *= np.where(weekday[:, None] == weekday, 1, OTHER_WEEKDAY)
+    alike = days.weights(days.start[:, None], days.weekday[:, None], HALF_LIFE, OTHER_WEEKDAY)
+    np.fill_diagonal(alike, 0)
     before = _unusual(before, alike * (eve_kind[:, None] == eve_kind))
     after = _unusual(after, alike[np.ix_(like_today, like_today)])
     usable = np.isfinite(before[like_today]).all(axis=1) & np.isfinite(after).all(axis=1)
@@ -47,25 +51,13 @@ def carried_over(history: History, hours: np.ndarray, stations: np.ndarray) -> n
     causes, effects = ((values / spread).transpose(0, 2, 1)[usable] for values in (before[like_today], after))
     gram = causes.T.astype(float) @ causes
     slopes = np.linalg.solve(gram + np.diag(gram.diagonal() * RIDGE_ROWS / len(causes) + 1e-6), causes.T @ effects)
-    shift[:ahead] = slopes.T @ np.nan_to_num(before[-1])
+    shift[ahead] = slopes.T @ np.nan_to_num(before[-1])
     return shift
 
 
-def _starts(history: History, origin: int, ahead: int) -> np.ndarray:
-    """Recent hours at the origin's clock time with no gap around them: hour, kind of day, its eve's, and weekday."""
-    observed = history.panel.observed
-    days = list(days_in(history, np.arange(max(origin - 24 * DAYS_BACK, 0), origin + 1)))
-    rows = []
-    for eve, day in pairwise(days):
-        for start in day.hours[day.clock == days[-1].clock[-1]][:1]:
-            end = origin if start == origin else start + ahead  # of the origin's day, only the eve is known
-            if start >= 24 and end <= min(origin, len(observed)) and observed[start - 24 : end].all():
-                rows.append((start, day.kind, eve.kind, day.weekday))
-    return np.array(rows, np.int64).reshape(-1, 4)
-
-
 def _unusual(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each day's values, less their weighted mean over the other days that have them."""
-    weights = weights.astype(np.float32)
-    total, weight = np.tensordot(weights, np.nan_to_num(values), 1), np.tensordot(weights, np.isfinite(values), 1)
+    """Each day's values, less their weighted mean over the other days that have them. NaN where there are none."""
+    weights, known = weights.astype(np.float32), np.isfinite(values)
+    total = np.tensordot(weights, np.where(known, values, 0), 1)
+    weight = np.tensordot(weights, known.astype(np.float32), 1)
     return values - total / np.where(weight > 0, weight, np.nan)

@@ -1,13 +1,44 @@
 """Lost pickups and returns for every starting stock of a station."""
 
+from dataclasses import dataclass
+
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from dockcast.core.compiled import compiled
 from dockcast.core.errors import DockcastError
+from dockcast.plan.chain import EXACT, checked_counts, checked_rates, step_backwards
 
-RATE_IN_A_STEP = 200.0  # keeps exp(-rate) far from underflow
-MAX_RATE = 1e6
+
+@dataclass(frozen=True)
+class Costs:
+    """What a lost trip counts for.
+
+    Attributes:
+        pickup: The weight of a rider who finds no bike.
+        dropoff: The weight of a rider who finds no free dock.
+    """
+
+    pickup: float = 1.0
+    dropoff: float = 1.0
+
+    def __post_init__(self) -> None:
+        for name, weight in (("pickup", self.pickup), ("return", self.dropoff)):
+            if not 0 <= weight < np.inf:
+                raise DockcastError(f"The weight of a lost {name} is {weight:g}. Give a number from 0 up.")
+        if not self.pickup + self.dropoff:
+            raise DockcastError("The weights of a lost pickup and a lost return are both 0. Raise at least one.")
+
+    def of(self, lost: np.ndarray) -> np.ndarray:
+        """The cost of lost pickups, `lost[0]`, and lost returns, `lost[1]`."""
+        return self.pickup * lost[0] + self.dropoff * lost[1]
+
+    def of_rates(self, rates: np.ndarray, capacity: np.ndarray) -> np.ndarray:
+        """Loss curves for Poisson rates by direction, hour and station."""
+        return expected_lost_trips(rates[0].T, rates[1].T, capacity, self.pickup, self.dropoff)
+
+
+EQUAL_COSTS = Costs()
 
 
 def expected_lost_trips(
@@ -16,68 +47,46 @@ def expected_lost_trips(
     """The user dissatisfaction function of Raviv and Kolka (2013).
 
     F(stock) = ∫ pickup_weight · λ(t) · P(empty at t) + return_weight · μ(t) · P(full at t) dt, where pickups and
-    returns are Poisson with hourly rates λ and μ. Rates are by hour, or by station and hour. The result is by stock,
-    or by station and stock, with NaN past a station's capacity.
+    returns are Poisson with hourly rates λ and μ.
 
-    >>> expected_lost_trips([2, 0.5, 1], [0.5, 3, 1], 4).round(3).tolist()
-    [2.612, 1.884, 1.588, 1.741, 2.278]
+    Args:
+        pickups: Expected pickups by hour, or by station and hour.
+        returns: Expected returns, likewise.
+        capacity: Docks: one number, or one for each station.
+        pickup_weight: What a lost pickup counts for.
+        return_weight: What a lost return counts for.
+
+    Returns:
+        Losses by starting stock, or by station and stock, with NaN past a station's capacity.
+
+    Example:
+        >>> expected_lost_trips([2, 0.5, 1], [0.5, 3, 1], 4).round(3).tolist()
+        [2.612, 1.884, 1.588, 1.741, 2.278]
     """
-    taken, left, docks = (np.asarray(values, float) for values in (pickups, returns, capacity))
-    if taken.shape != left.shape or taken.ndim not in (1, 2) or docks.shape not in ((), taken.shape[:-1]):
-        raise DockcastError(
-            f"Rates of shapes {taken.shape} and {left.shape} do not fit a capacity of shape {docks.shape}. "
-            "Give each by station and hour."
-        )
-    if (
-        not all(((values >= 0) & (values <= MAX_RATE)).all() for values in (taken, left, docks))
-        or (docks != docks.round()).any()
-    ):
-        raise DockcastError("Rates must be between 0 and a million, and capacities whole numbers from 0 up.")
-    rates = [np.ascontiguousarray(np.atleast_2d(values)) for values in (taken, left)]
-    curves = _uniformised(
-        rates[0],
-        rates[1],
-        np.broadcast_to(docks, len(rates[0])).astype(np.int64),
-        float(pickup_weight),
-        float(return_weight),
-    )
-    return curves[0] if taken.ndim == 1 else curves
+    taken, left = checked_rates(np.atleast_2d(pickups), np.atleast_2d(returns))
+    if not np.isfinite([pickup_weight, return_weight]).all():
+        raise DockcastError(f"The weights are {pickup_weight:g} and {return_weight:g}. Give numbers.")
+    docks = checked_counts(capacity, len(taken), "capacity")
+    curves = _expected(taken, left, docks, float(pickup_weight), float(return_weight))
+    return curves[0] if np.ndim(pickups) < 2 else curves
 
 
-@njit(cache=True, nogil=True)
-def _uniformised(
+@compiled
+def _expected(
     pickups: np.ndarray, returns: np.ndarray, capacity: np.ndarray, pickup_weight: float, return_weight: float
 ) -> np.ndarray:
-    """Backwards in time: the loss to come after k more events, averaged over the Poisson number of events."""
-    most = capacity.max() if len(capacity) else 0
-    curves = np.full((len(capacity), most + 1), np.nan)
-    now, following, total = np.zeros(most + 3), np.zeros(most + 3), np.zeros(most + 3)
+    levels = (capacity.max() if len(capacity) else 0) + 1
+    curves, scratch = np.full((len(capacity), levels), np.nan), np.zeros((2, levels + 2))
     for station, docks in enumerate(capacity):
-        total[:] = 0
+        losses = curves[station, : docks + 1]
+        losses[:] = 0
         for hour in range(pickups.shape[1] - 1, -1, -1):
-            rate = pickups[station, hour] + returns[station, hour]
-            steps = int(np.ceil(rate / RATE_IN_A_STEP))
-            for _ in range(steps):
-                down = pickups[station, hour] / rate
-                chance, events = np.exp(-rate / steps), 0
-                for stock in range(1, docks + 2):
-                    now[stock] = total[stock]
-                    total[stock] *= chance
-                while events < rate / steps or chance > 1e-13:
-                    now[0], now[docks + 2] = now[1] + pickup_weight, now[docks + 1] + return_weight
-                    events += 1
-                    chance *= rate / steps / events
-                    for below in range(docks + 1):
-                        following[below + 1] = down * now[below] + (1 - down) * now[below + 2]
-                    for below in range(docks + 1):
-                        now[below + 1] = following[below + 1]
-                        total[below + 1] += chance * following[below + 1]
-        for stock in range(docks + 1):
-            curves[station, stock] = total[stock + 1]
+            taken, left = pickups[station, hour], returns[station, hour]
+            step_backwards(losses, taken, left, pickup_weight, return_weight, EXACT, scratch)
     return curves
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def replayed_losses(counts: np.ndarray, capacity: np.ndarray, seed: int, orders: int) -> np.ndarray:
     """Lost pickups and lost returns by station and starting stock, with each hour's events in random order.
 
@@ -110,7 +119,7 @@ def replayed_losses(counts: np.ndarray, capacity: np.ndarray, seed: int, orders:
     return lost / orders
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _rounded(count: float) -> int:
     whole = int(count)
     return whole if whole == count else whole + (np.random.random() < count - whole)

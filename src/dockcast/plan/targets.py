@@ -27,7 +27,33 @@ def best_stock(
     )
 
 
+def fleet_targets(
+    curves: np.ndarray, bikes: np.ndarray, has_stock: np.ndarray, counted: int, fleet: int | None, spare: int
+) -> np.ndarray:
+    """Targets that the bikes at hand can meet.
+
+    Args:
+        curves: Losses by station and stock.
+        bikes: The stock now, or a guess at it.
+        has_stock: Where it is known.
+        counted: The bikes at those stations.
+        fleet: The bikes that there are in all. Without it, the stations whose stock is known keep what they have
+            between them, and gain up to `spare`.
+        spare: Bikes at the depot and on vans.
+    """
+    if not has_stock.any():
+        return best_stock(curves, bikes, bikes=fleet)
+    target = best_stock(curves, bikes, cost_of_moving=WORTH_MOVING, bikes=fleet)
+    if fleet is None:
+        total = int(np.clip(target[has_stock].sum(), counted, counted + spare))
+        target[has_stock] = best_stock(
+            curves[has_stock], bikes[has_stock], cost_of_moving=WORTH_MOVING, bikes=total, exactly=True
+        )
+    return target
+
+
 def at(curves: np.ndarray, stock: np.ndarray) -> np.ndarray:
+    """Each station's value at its stock."""
     return curves[..., np.arange(len(stock)), stock]
 
 

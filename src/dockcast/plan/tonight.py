@@ -1,7 +1,6 @@
-"""Tonight's plan: targets, moves and routes."""
+"""Tonight's plan for a city: targets, moves and routes."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,170 +8,215 @@ import numpy as np
 import polars as pl
 
 from dockcast.city.snapshot import Snapshot
-from dockcast.core.atomic import replacing
-from dockcast.core.errors import DockcastError, require_between, some
+from dockcast.core.clock import HOUR, MINUTE, moment_at
+from dockcast.core.errors import DockcastError, require_between
+from dockcast.core.notices import Notice
 from dockcast.core.summary import Block, Summary
-from dockcast.forecast.predict import CityForecast
-from dockcast.plan.policy import Costs, loss_curves
-from dockcast.plan.routes import van_routes
-from dockcast.plan.stock import current_stock
-from dockcast.plan.stops import geojson, stop_list
-from dockcast.plan.targets import WORTH_MOVING, at, band, best_stock
+from dockcast.forecast import CityForecast
+from dockcast.plan.inputs import about
+from dockcast.plan.losses import Costs
+from dockcast.plan.overnight import (
+    SLOT_MINUTES,
+    hours_needed,
+    overnight_problem,
+    overnight_situation,
+    shift_routes,
+    with_depot_losses,
+)
+from dockcast.plan.planned import planned_stations, require_arrivals, require_capacities
+from dockcast.plan.rules import CityRules, read_rules
+from dockcast.plan.scenarios import Scenarios
+from dockcast.plan.sheets import Routes
+from dockcast.plan.stock import Stock, stock_now
+from dockcast.plan.targets import at, band, fleet_targets
+from dockcast.plan.timetable import timetable
+from dockcast.plan.travel import NEEDS_POSITIONS, driving_minutes, require_depot_in_reach, with_depot
 from dockcast.plan.vans import Vans
+
+__all__ = ["Plan", "plan_city", "require_capacities", "stock_for_plan"]
+
+FRESH_FOR = 12 * HOUR
 
 
 @dataclass(repr=False)
 class Plan(Summary):
-    """`stations` has the targets, with the most useful moves first. `stops` has the vans' routes, if there are vans."""
+    """How many bikes each station should have, and how they get there.
+
+    Attributes:
+        headline: The plan in a few sentences.
+        stations: The targets and ideal moves, the most useful first. With vans, also the moves that those make.
+        notices: On the forecast, the status and the stations left out.
+        routes: Every leg of the vans' routes, with the crews' sheets, if there are vans.
+        depot: Its latitude and longitude, if there are vans.
+    """
 
     headline: str
     stations: pl.DataFrame
-    notes: list[str]
-    stops: pl.DataFrame | None = None
+    notices: list[Notice]
+    routes: Routes | None = None
     depot: tuple[float, float] | None = None
+
+    @property
+    def stops(self) -> pl.DataFrame | None:
+        """A row for each stop, if there are vans. `load` is what the van carries on leaving."""
+        return None if self.routes is None else self.routes.stops
+
+    @property
+    def notes(self) -> list[str]:
+        """The notices as sentences."""
+        return [notice.message for notice in self.notices]
 
     def blocks(self) -> list[Block]:
         shown = self.stations.select(column for column in self.stations if column.count())
-        blocks: list[Block] = [self.headline, "\n".join(self.notes), shown.head(15)]
-        for route in [] if self.stops is None else self.stops.partition_by("van"):
-            if route.height:
-                blocks += [
-                    f"Van {route['van'][0]} (a positive move leaves bikes):",
-                    route.select("stop", "station", "name", "move", "load", pl.col("arrive_minute").round().cast(int)),
-                ]
-        return blocks
+        return [self.headline, "\n".join(self.notes), shown.head(15), *(self.routes.blocks() if self.routes else [])]
+
+    def write_sheets(self, path: str | Path) -> None:
+        """A page to print for each van, as `.html` or `.xlsx`."""
+        self._routes().write_sheets(path)
 
     def write_geojson(self, path: str | Path) -> None:
-        if self.stops is None:
-            raise DockcastError("There are no routes to write. Ask for some with --vans.")
-        with replacing(path) as scratch:
-            scratch.write_text(json.dumps(geojson(self.stops, self.depot)), encoding="utf-8")
+        """A line for each van, from the depot and back, and a point for each stop."""
+        self._routes().write_geojson(path)
+
+    def _routes(self) -> Routes:
+        if self.routes is None:
+            raise DockcastError("There are no routes to write. Ask for some with `vans=`.")
+        return self.routes
 
 
-def require_capacities(city: Snapshot) -> None:
-    if not city.stations["capacity"].count():
-        raise DockcastError(
-            "No station has a known capacity, which a plan needs. "
-            "Add a station table with a column `capacity`, or a GBFS feed."
-        )
-
-
-def with_capacity(stations: pl.DataFrame, wanted: np.ndarray, notes: list[str]) -> np.ndarray:
-    """The numbers of the `wanted` stations whose docks are known. `stations` is a panel's."""
-    wanted = wanted & (np.arange(stations.height) < stations.height - 1)
-    known = stations["capacity"].is_not_null().to_numpy()
-    if (wanted & ~known).any():
-        notes.append(
-            "Left out, as their capacity is unknown or impossible: "
-            f"{some(stations['station'].filter(wanted & ~known), limit=200)}."
-        )
-    if not (wanted & known).any():
-        raise DockcastError(
-            "None of the open stations has a known capacity. Add a station table whose ids or names match the trips'."
-        )
-    return np.flatnonzero(wanted & known)
+def stock_for_plan(city: Snapshot, status: Any, start: int | None) -> Stock | None:
+    """The given status or the city's own, as a plan from `start` judges it. By default, the latest."""
+    return status if isinstance(status, Stock) else stock_now(city, status, start, fresh_for=FRESH_FOR)
 
 
 def plan_city(
     city: Snapshot,
     forecast: CityForecast,
     *,
+    start: int | None = None,
     status: Any = None,
     fleet: int | None = None,
     vans: Vans | None = None,
     costs: Costs | None = None,
+    rules: Any = None,
 ) -> Plan:
-    history, notes = forecast.history, forecast.notes()
-    stock, stock_notes = current_stock(city, status, int(history.times(forecast.hours).dt.epoch("us")[0]))
-    if vans and stock is None:
-        raise DockcastError(
-            "Routes need the bikes at each station now. Give --status FILE, or fetch a GBFS feed. "
-            + " ".join(stock_notes)
-        )
-    notes += stock_notes
-    numbers = with_capacity(history.panel.stations, forecast.is_open, notes)
-    curves = loss_curves(history, forecast.hours, forecast.outlook.mean, numbers, costs or Costs(), forecast.seed)
-    stations = history.panel.stations[numbers].with_columns(number=numbers, bikes=pl.lit(None, pl.Int32))
-    if stock is not None:
-        stations = _with_stock(stations, stock, notes)
-    capacity, has_stock = stations["capacity"].to_numpy(), stations["bikes"].is_not_null().to_numpy()
-    bikes = np.where(has_stock, np.minimum(stations["bikes"].fill_null(0).to_numpy(), capacity), capacity // 2)
-
+    """Plan the forecast's day. `start` is an instant in its first hour, and the rest is as for `City.plan`."""
+    require_arrivals(*forecast.outlook.mean)
     if fleet is not None:
-        require_between(fleet, 0, np.inf, "--fleet")
-    target = best_stock(curves, bikes, cost_of_moving=1e-6 if stock is None else WORTH_MOVING, bikes=fleet)
-    if fleet is None and has_stock.any():  # no spare bikes are known of, so the moves must add up to zero
-        total = int(stations["bikes"].sum())
-        target[has_stock] = best_stock(
-            curves[has_stock], bikes[has_stock], cost_of_moving=WORTH_MOVING, bikes=total, exactly=True
-        )
-    low, high = band(curves, target)
-    table = stations.with_columns(
-        target=target, low=low, high=high, lost_at_target=at(curves, target).round(4)
-    ).with_columns(
-        move=pl.col("target") - pl.col("bikes"),
-        lost_trips_saved=pl.when(pl.Series(has_stock)).then(
-            pl.Series((at(curves, bikes) - at(curves, target)).round(4))
-        ),
-    )
-    table = table.select(
-        "station", "capacity", "bikes", "target", "low", "high", "move", "lost_trips_saved", "lost_at_target", "name"
-    )
-    plan = Plan(
-        _headline(table, forecast, fleet),
-        table.sort("lost_trips_saved", "lost_at_target", descending=True, nulls_last=True, maintain_order=True),
-        notes,
-    )
+        require_between(fleet, 0, np.inf, "`fleet=`")
+    origin = int(forecast.history.times(forecast.hours).dt.epoch("us")[0])
+    start = origin if start is None else start
+    city_rules, minute = rules if isinstance(rules, CityRules) else read_rules(city, rules), (start - origin) / MINUTE
+    notices = [*forecast.notices, *city_rules.notices]
+    stock = _usable_stock(city, status, start, vans, notices)
+    stations = planned_stations(forecast.history.panel.stations, forecast.is_open, stock, notices)
+    stations = stations.with_columns(address=city_rules.table["address"].gather(stations["number"]))
+
+    scenarios = Scenarios.of(forecast.history, forecast.hours, forecast.outlook.mean, stations["number"].to_numpy())
+    hours = hours_needed(vans, minute) if vans else 1 + (minute > 0)
+    losses = scenarios.losses(stations["working_docks"].to_numpy(), costs or Costs(), forecast.seed, hours)
+    curves = losses[0] + (losses[1] - losses[0]) * minute / 60 if minute else losses[0]
+    valued = city_rules.at(stations, start, city.timezone, collect_broken=False)
+    spare = vans.depot_bikes + vans.count * vans.start_load if vans else 0
+    table = _targets(stations, curves, valued.applied_to(curves, shortfall=1e6), fleet, spare)
+    plan = Plan(_headline(table, len(forecast.hours), moment_at(start, city.timezone), fleet), table, notices)
     if vans:
-        _add_routes(plan, stations, curves, bikes, vans, forecast.seed)
+        routed = (stations["bikes"].is_not_null() & stations["latitude"].is_not_null()).to_numpy()
+        unplaced = pl.col("bikes").is_not_null() & pl.col("latitude").is_null()
+        notices += about("no-position", "No position, so on no route", stations.filter(unplaced))
+        if not routed.any():
+            raise DockcastError(NEEDS_POSITIONS)
+        vans, depot_docks = _with_fleet(vans, fleet, int(table["move"].sum()))
+        places = with_depot(stations.filter(routed), vans)
+        minutes = driving_minutes(places, vans)
+        require_depot_in_reach(minutes, vans, vans.shift_hours * 60)
+        situation = overnight_situation(
+            scenarios.expected[..., routed],
+            *(places[column][:-1].to_numpy() for column in ("working_docks", "bikes")),
+            minutes,
+            vans,
+            minute=minute,
+            rules=city_rules.at(places, start, city.timezone, collect_broken=vans.collect_broken),
+            depot_docks=depot_docks,
+        )
+        problem = overnight_problem(situation, losses[:, routed])
+        in_trips = situation.gains(with_depot_losses(losses[:, routed], situation), SLOT_MINUTES, len(problem.gains))[0]
+        times = timetable(problem._replace(gains=in_trips), shift_routes(problem, forecast.seed))
+        plan.depot = places.select("latitude", "longitude").row(-1)
+        _add_routes(plan, Routes.of(times, places, pl.Series(range(1, vans.count + 1)), start, city.timezone))
+    plan.stations = plan.stations.sort(
+        "lost_trips_saved", "lost_at_target", descending=True, nulls_last=True, maintain_order=True
+    )
     return plan
 
 
-def _with_stock(stations: pl.DataFrame, stock: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
-    stations = stations.drop("bikes").join(
-        stock.cast({"station": pl.Int64}), left_on="number", right_on="station", how="left", maintain_order="left"
-    )
-    for note, rows in (
-        ("Not in the status, so given a target and no move", pl.col("bikes").is_null()),
-        ("Not renting or not taking returns, so given no move", ~pl.col("working")),
-        ("Stock above capacity, valued as full", pl.col("bikes") > pl.col("capacity")),
-    ):
-        if (found := stations.filter(rows)).height:
-            notes.append(f"{note}: {some(found['station'], limit=20)}.")
-    return stations.with_columns(bikes=pl.when("working").then("bikes"))
+def _usable_stock(city: Snapshot, status: Any, start: int, vans: Vans | None, notices: list[Notice]) -> Stock | None:
+    """A given status is always used, and the city's own only while it is fresh."""
+    stock, why = stock_for_plan(city, status, start), ""
+    if status is None and city.status_period() and (stock is None or start - (stock.time or 0) > FRESH_FOR):
+        why = f"The city has no status from the {FRESH_FOR // HOUR} hours before the plan starts, so none was used."
+        notices.append(Notice("stale-status", why))
+        stock = None
+    if vans and stock is None:
+        raise DockcastError(f"Routes need the bikes at each station now. Give `status=`, or fetch a GBFS feed. {why}")
+    return stock
 
 
-def _headline(table: pl.DataFrame, forecast: CityForecast, fleet: int | None) -> str:
-    start = (
-        f"Plan for {table.height:,} stations, for {len(forecast.hours)} hours from "
-        f"{forecast.history.times(forecast.hours)[0]:%Y-%m-%d %H:%M}."
+def _targets(
+    stations: pl.DataFrame, curves: np.ndarray, valued: np.ndarray, fleet: int | None, spare: int
+) -> pl.DataFrame:
+    """Targets are chosen on the `valued` curves, which follow the rules. What they save is counted in trips."""
+    docks, counted = stations["working_docks"].to_numpy(), stations["bikes"].fill_null(0).to_numpy()
+    has_stock = stations["bikes"].is_not_null().to_numpy()
+    bikes = np.where(has_stock, np.minimum(counted, docks), docks // 2)
+    target = fleet_targets(valued, bikes, has_stock, int(counted.sum()), fleet, spare)
+    low, high = band(valued, target)
+    return stations.select(
+        "station",
+        capacity=pl.col("working_docks").cast(pl.Int32),
+        bikes=pl.col("bikes").cast(pl.Int32),
+        target=target,
+        low=low,
+        high=high,
+        move=pl.Series(target) - pl.col("bikes"),
+        lost_trips_saved=pl.when(pl.Series(has_stock)).then(pl.Series(at(curves, bikes) - at(curves, target)).round(4)),
+        lost_at_target=at(curves, target).round(4),
+        name="name",
     )
+
+
+def _with_fleet(vans: Vans, fleet: int | None, net_move: int) -> tuple[Vans, int]:
+    """Bikes of the fleet that are on neither a station nor a van are at the depot, and a surplus can be left there."""
+    if fleet is None:
+        return vans, 0
+    to_fetch = max(net_move - vans.count * vans.start_load, 0)
+    return replace(vans, depot_bikes=vans.depot_bikes or to_fetch), max(-net_move, 0)
+
+
+def _headline(table: pl.DataFrame, hours: int, start: Any, fleet: int | None) -> str:
+    opening = f"Plan for {table.height:,} stations, for {hours} hours from {start:%Y-%m-%d %H:%M}."
     if not table["bikes"].count():
-        limit = "" if fleet is not None else " --fleet limits the targets to the bikes that you have."
-        return f"{start} The targets take {table['target'].sum():,} bikes.\n--status gives the moves.{limit}"
-    moved = max(table["move"].clip(0).sum(), (-table["move"]).clip(0).sum())
-    return (
-        f"{start} Moving {moved:,} bikes saves about {table['lost_trips_saved'].sum():,.0f} lost trips."
-        if moved
-        else f"{start} Nothing is worth moving."
-    )
+        limit = "" if fleet is not None else " `fleet=` limits the targets to the bikes that you have."
+        return f"{opening} The targets take {table['target'].sum():,} bikes.\n`status=` gives the moves.{limit}"
+    moved, net = max(table["move"].clip(0).sum(), (-table["move"]).clip(0).sum()), int(table["move"].sum())
+    if not moved:
+        return f"{opening} Nothing is worth moving."
+    depot = f" Of those, {abs(net):,} {'come from' if net > 0 else 'go to'} the depot." if net else ""
+    return f"{opening} Moving {moved:,} bikes saves about {table['lost_trips_saved'].sum():,.0f} lost trips.{depot}"
 
 
-def _add_routes(
-    plan: Plan, stations: pl.DataFrame, curves: np.ndarray, bikes: np.ndarray, vans: Vans, seed: int
-) -> None:
-    unplaced = stations["bikes"].is_not_null() & stations["latitude"].is_null()
-    if unplaced.any():
-        plan.notes.append(f"No position, so on no route: {some(stations['station'].filter(unplaced))}.")
-    reachable = (stations["bikes"].is_not_null() & ~unplaced).to_numpy()
-    if not reachable.any():
-        raise DockcastError("Routes need the stations' positions. Add a table with their latitude and longitude.")
-    stations, curves, bikes = stations.filter(reachable), curves[reachable], bikes[reachable]
-    minutes = vans.minutes(stations)
-    routes = van_routes(curves, bikes, minutes, vans, seed)
-    plan.stops, plan.depot = stop_list(routes, stations, curves, bikes, minutes, vans), vans.depot_among(stations)
-    summary = (
-        f"{len(routes)} van{'s' * (len(routes) > 1)} can move {plan.stops['move'].clip(0).sum():,} bikes in "
-        f"{plan.stops.height:,} stops, and save about {plan.stops['lost_trips_saved'].sum():,.0f}."
+def _add_routes(plan: Plan, routes: Routes) -> None:
+    """Set what the vans do beside the ideal."""
+    made = routes.stops.group_by("station").agg(van_move=pl.sum("move"))
+    table = plan.stations.join(made, "station", how="left", maintain_order="left").with_columns(
+        van_move=pl.when(pl.col("bikes").is_not_null()).then(pl.col("van_move").fill_null(0))
     )
-    plan.headline += f" {summary}" if routes else " No van trip is worth making."
+    plan.routes, plan.stations = routes, table.with_columns(not_moved=pl.col("move") - pl.col("van_move"))
+    plan.headline += f" {routes.totals()}" if routes.stops.height else " No van trip is worth making."
+    after = (pl.col("bikes") + pl.col("van_move")).clip(upper_bound="capacity")
+    missed = table.filter(~after.is_between("low", "high")).sort("lost_trips_saved", descending=True)
+    plan.notices += about(
+        "targets-missed",
+        f"The vans leave {missed.height:,} outside their good range (see van_move and not_moved)",
+        missed,
+    )

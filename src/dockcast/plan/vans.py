@@ -1,27 +1,37 @@
-"""The vans, and how long they take to get about."""
+"""The vans, and the crews that drive them."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
-import numpy as np
-import polars as pl
+from dockcast.core.errors import DockcastError, require_between
 
-from dockcast.core.errors import DockcastError, require_between, some
-from dockcast.core.geometry import distances, to_metres
-from dockcast.graph.areas import plain_table
-from dockcast.graph.zones import points_of
-from dockcast.read import cells
-
-DEPOT = "depot"
-DETOUR = 1.3
+MAX_VANS = 500
+MAX_CAPACITY = 1_000
 
 
 @dataclass(frozen=True)
 class Vans:
-    """Vans start empty from the depot, and are back there, empty, by the end of the shift.
+    """What the vans are like.
 
-    The depot is (latitude, longitude), by default the stations' centroid. `travel_times` is a file or frame with
-    `from`, `to` and `minutes`, or a square matrix with ids in its first column; the depot's id is `depot`.
+    Attributes:
+        count: How many there are. Dispatch takes that from its crews instead.
+        capacity: The bikes that each holds.
+        shift_hours: The length of an overnight shift, and the time left to a crew that does not say.
+        stop_minutes: To park and leave.
+        bike_seconds: To load or unload one bike.
+        speed_kmh: Over 1.3 times the straight line.
+        depot: Latitude and longitude. Overnight routes begin and end there, by default at the stations' centroid.
+            Dispatch brings crews back to it only if it is given.
+        travel_times: A file or frame with `from`, `to` and `minutes`, or a square matrix with ids in its first column.
+            The depot's id is `depot`.
+        depot_bikes: Spare bikes that vans may fetch from the depot.
+        start_load: The bikes aboard each van at the start of an overnight shift or a replay.
+        collect_broken: Whether to bring back the broken bikes that the status reports.
+
+    Example:
+        >>> Vans(2, capacity=16, depot=(51.5, -0.12)).shift_hours
+        6.0
     """
 
     count: int
@@ -32,54 +42,75 @@ class Vans:
     speed_kmh: float = 20.0
     depot: tuple[float, float] | None = None
     travel_times: Any = None
+    depot_bikes: int = 0
+    start_load: int = 0
+    collect_broken: bool = False
 
     def __post_init__(self) -> None:
-        require_between(self.count, 1, 500, "--vans")
-        require_between(self.capacity, 1, 1_000, "--van-capacity")
-        require_between(self.shift_hours, 0.01, 24, "--shift-hours")
-        require_between(self.stop_minutes, 0, 600, "--stop-minutes")
-        require_between(self.bike_seconds, 0, 3_600, "--bike-seconds")
-        require_between(self.speed_kmh, 1, 200, "--speed")
+        _require_whole(self.count, 1, MAX_VANS, "The number of vans")
+        _require_whole(self.capacity, 1, MAX_CAPACITY, "A van's capacity")
+        require_between(self.shift_hours, 0.01, 24, "`shift_hours=`")
+        require_between(self.stop_minutes, 0, 600, "`stop_minutes=`")
+        require_between(self.bike_seconds, 0, 3_600, "`bike_seconds=`")
+        require_between(self.speed_kmh, 1, 200, "`speed_kmh=`")
+        _require_whole(self.depot_bikes, 0, 100_000, "`depot_bikes=`")
+        _require_whole(self.start_load, 0, self.capacity, "`start_load=`")
+        if self.depot is not None and not _is_position(self.depot):
+            raise DockcastError(f"`depot=` is {self.depot}, which is no place. Give a latitude and a longitude.")
 
-    def depot_among(self, stations: pl.DataFrame) -> tuple[float, float]:
-        return self.depot or stations.select(pl.col("latitude", "longitude").mean()).row(0)
 
-    def minutes(self, stations: pl.DataFrame) -> np.ndarray:
-        """Travel times between the stations and, last, the depot."""
-        points = np.vstack([points_of(stations), to_metres(*map(np.array, self.depot_among(stations)))])
-        minutes = distances(points, points) * DETOUR / (self.speed_kmh * 1_000 / 60)
-        if self.travel_times is not None:
-            _fill_given(minutes, [*stations["station"], DEPOT], plain_table(self.travel_times))
-        if minutes[-1, :-1].min() * 2 > self.shift_hours * 60 and self.depot:
+@dataclass(frozen=True)
+class Crew:
+    """A van on the road, for `next_stops`.
+
+    Attributes:
+        station: The number of the station that it is at, or is driving to. It is never turned round.
+        load: Working bikes aboard.
+        arrives_in: Minutes until it is there.
+        minutes_left: Minutes from now to the end of its shift. By default, the vans' `shift_hours`.
+        capacity: By default, the vans'.
+        broken: Broken bikes aboard.
+        planned: The stations that it was told to go to after `station`. They stay unless a change is clearly better.
+    """
+
+    station: int
+    load: int
+    arrives_in: float = 0.0
+    minutes_left: float | None = None
+    capacity: int | None = None
+    broken: int = 0
+    planned: tuple[int, ...] = ()
+
+    def check(self, name: str, vans: Vans, stations: int) -> None:
+        """Refuse what cannot be, calling the crew `name`."""
+        for station in (self.station, *self.planned):
+            if not (isinstance(station, Real) and station == station // 1 and 0 <= float(station) < stations):
+                raise DockcastError(
+                    f"{name} has the unknown station {station}. Give a number from 0 to {stations - 1}."
+                )
+        if self.capacity is not None:
+            _require_whole(self.capacity, 1, MAX_CAPACITY, f"{name}'s capacity")
+        _require_whole(self.load, 0, float("inf"), f"{name}'s load")
+        _require_whole(self.broken, 0, float("inf"), f"{name}'s count of broken bikes")
+        if self.load + self.broken > (room := self.capacity or vans.capacity):
             raise DockcastError(
-                f"No station can be reached from the depot at {self.depot} within a shift. "
-                "Give --depot as LATITUDE,LONGITUDE."
+                f"{name} is overloaded: it carries {self.load + self.broken} bikes, and holds {room}. "
+                "Correct its load, or give its capacity."
             )
-        return minutes
+        require_between(self.arrives_in, 0, 24 * 60, f"{name}'s `arrives_in=`")
+        if self.minutes_left is not None and not self.minutes_left >= 0:
+            raise DockcastError(f"{name}'s shift is over: it has {self.minutes_left:g} minutes left. Leave it out.")
 
 
-def _fill_given(minutes: np.ndarray, ids: list[str], table: pl.DataFrame) -> None:
-    """Every pair of stations must be given, one way at least. The depot's times may be left to distance."""
-    if {"from", "to", "minutes"} <= {name.lower() for name in table.columns}:
-        table = table.rename(str.lower)
-    else:
-        table = table.rename({table.columns[0]: "from"}).unpivot(index="from", variable_name="to", value_name="minutes")
-    rows = pl.DataFrame(
-        [
-            *(
-                cells.identifier(table[end]).replace_strict(ids, range(len(ids)), default=None)
-                for end in ("from", "to")
-            ),
-            cells.numbers(table["minutes"]).alias("minutes"),
-        ]
-    )
-    origin, destination, given = (column.to_numpy() for column in rows.drop_nulls().filter(pl.col("minutes") >= 0))
-    known = np.eye(len(ids), dtype=bool)
-    for pair in ((destination, origin), (origin, destination)):
-        minutes[pair], known[pair] = given, True
-    np.fill_diagonal(minutes, 0)
-    if len(missing := np.argwhere(~known[:-1, :-1])):
-        raise DockcastError(
-            f"The travel times lack {some((f'{ids[a]} to {ids[b]}' for a, b in missing), len(missing))}. "
-            "Give from, to and minutes for every pair."
-        )
+def _require_whole(value: float, low: float, high: float, what: str) -> None:
+    require_between(value, low, high, what)
+    if value != value // 1:
+        raise DockcastError(f"{what} is {value:g}; it must be a whole number.")
+
+
+def _is_position(place: Any) -> bool:
+    try:
+        latitude, longitude = place
+        return bool(abs(latitude) <= 90 and abs(longitude) <= 180)
+    except (TypeError, ValueError):
+        return False

@@ -1,0 +1,259 @@
+"""Where the vans should go next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dockcast.core.errors import require_between
+from dockcast.plan.beam import EMPTY, Beam, Left, best_route, candidates
+from dockcast.plan.gains import LaterVans, losses_ahead
+from dockcast.plan.losses import EQUAL_COSTS, Costs
+from dockcast.plan.problem import Problem, Stops
+from dockcast.plan.situation import NO_RULES, Situation, StationRules
+from dockcast.plan.vans import Crew, Vans
+
+HOURS_AHEAD = 24
+SLOTS_IN_HOUR = 4
+SLOT_MINUTES = 60 / SLOTS_IN_HOUR
+MAX_SLOTS = 12
+NEIGHBOURS_TIMED = 8  # a typical drive is to one of this many nearest stations
+
+
+class Route(NamedTuple):
+    """A crew's stops in order, and the bikes to leave at each (negative: to take). The first is its own station."""
+
+    stations: np.ndarray
+    moves: np.ndarray
+
+
+@dataclass(frozen=True)
+class DispatchSettings:
+    """How `next_stops` values and searches. Nothing here is in trips or minutes of one city: those are derived.
+
+    They were chosen by replay of weeks before the benchmark's, in parts of four cities with one to ten vans. Halving
+    or doubling any one changes the lost trips by a few percent.
+
+    Attributes:
+        horizon_hours: The time over which the weight of a loss falls by a factor of e.
+        wait_hours: The mean time until another van could come to a station that needs one.
+        rest_hours: From the end of the last shift until vans are assumed to be out again.
+        later_price: The price of a later van's minute, as a share of the day's losses without vans for each minute
+            that the vans have.
+        extra_spread: Added to the variance of a station's net flow, as a share of Poisson's. Forecasts err, and
+            riders come in groups.
+        patience_stops: The number of typical stops over which the worth of a later stop falls by a factor of e.
+        beam_price: What the search expects a typical stop to save, as a share of the best stops' gains.
+        work_cost: What a typical stop's time must save to be spent at all, as such a share.
+        least_gain: The same in trips, when all stations are nearly right.
+        trifle: A planned list is kept unless another is better by this share.
+        stops: The most stops in a route, with the van's own station.
+        width: See `Beam`.
+        load_classes: See `Beam`.
+        nearest: The nearest stations that a van may go on to.
+        richest: The further stations that it may go on to.
+    """
+
+    horizon_hours: float = 10.0
+    wait_hours: float = 3.0
+    rest_hours: float = 12.0
+    later_price: float = 0.5
+    extra_spread: float = 0.5
+    patience_stops: float = 4.0
+    beam_price: float = 0.45
+    work_cost: float = 0.03
+    least_gain: float = 0.03
+    trifle: float = 0.1
+    stops: int = 6
+    width: int = 5
+    load_classes: int = 4
+    nearest: int = 12
+    richest: int = 12
+    swaps: int = 1
+
+    def __post_init__(self) -> None:
+        may_be_zero = ("rest_hours", "extra_spread", "work_cost", "least_gain", "trifle", "swaps")
+        for field in fields(self):
+            least = 0 if field.name in may_be_zero else 1 if field.type is int else 0.001
+            require_between(getattr(self, field.name), least, 1_000, f"`{field.name}=`")
+
+
+def next_stops(
+    pickups: ArrayLike,
+    returns: ArrayLike,
+    capacity: ArrayLike,
+    bikes: ArrayLike,
+    minutes: ArrayLike,
+    crews: Sequence[Crew],
+    vans: Vans,
+    minute: float = 0.0,
+    *,
+    costs: Costs = EQUAL_COSTS,
+    rules: StationRules = NO_RULES,
+    depot: int | None = None,
+    settings: DispatchSettings = DispatchSettings(),
+) -> list[Route]:
+    """Each crew's next stops. It takes arrays and keeps no state, so any simulator can drive it.
+
+    Ask again whenever a crew reaches a station: make its first move, and send it to its second stop. A crew with no
+    second stop has nothing worth doing, and should ask again in a few minutes.
+
+    Args:
+        pickups: Expected pickups wanted, by station and hour, from the start of this hour. Up to 24 hours are used.
+        returns: Expected returns wanted, likewise.
+        capacity: Working docks, by station.
+        bikes: Usable bikes now, by station. More than the capacity counts as full.
+        minutes: Driving time, station by station.
+        crews: Where each van is or is going, its load and its time left.
+        vans: Their capacity and handling times.
+        minute: Minutes past the hour.
+        costs: What a lost pickup and a lost return count for.
+        rules: Stations' minimums, priorities, barred times and broken bikes.
+        depot: A station to which crews must be able to return by the end of their shifts.
+        settings: How to value and search.
+
+    Returns:
+        For each crew, its stations and moves. A positive move leaves bikes. The first stop is the crew's own station,
+        whose move may be 0. Every move is possible both with the stock now and with the stock expected on arrival.
+
+    Example:
+        Station 0 is full and filling, and station 1 is empty and in demand.
+
+        >>> rates = {"pickups": [[0], [9]], "returns": [[9], [0]]}
+        >>> stations, moves = next_stops(
+        ...     **rates, capacity=[10, 10], bikes=[10, 0], minutes=[[0, 5], [5, 0]],
+        ...     crews=[Crew(0, 0, minutes_left=20)], vans=Vans(1, capacity=6),
+        ... )[0]
+        >>> stations.tolist(), moves.tolist()
+        ([0, 1], [-6, 6])
+    """
+    situation = Situation(pickups, returns, capacity, bikes, minutes, crews, vans, minute, rules, depot)
+    if not crews:
+        return []
+    return [Route(stops.stations, stops.moves) for stops in plan_daytime(situation, costs, settings).routes]
+
+
+@dataclass
+class DaytimePlan:
+    """Routes, with the problem that they answer and the losses, by slot, station and stock, that it was made from."""
+
+    routes: list[Stops]
+    problem: Problem
+    losses: np.ndarray
+
+
+def plan_daytime(situation: Situation, costs: Costs, settings: DispatchSettings) -> DaytimePlan:
+    """State the daytime problem, with prices derived from the situation, and search it."""
+    stop_minutes = _typical_stop_minutes(situation)
+    slots = min(int(settings.stops * stop_minutes * 1.5 / SLOT_MINUTES) + 2, MAX_SLOTS)
+    losses = _losses(situation, costs, settings, stop_minutes, slots + SLOTS_IN_HOUR)
+    problem = situation.problem(losses, SLOT_MINUTES, slots)
+    best_gains = problem.gains[1].max(axis=1) + problem.broken_gain * problem.broken
+    going_gain = float(np.sort(best_gains)[-len(situation.crews) * settings.stops :].mean())
+    problem = problem._replace(
+        patience=settings.patience_stops * stop_minutes,
+        minute_cost=max(settings.work_cost * going_gain, settings.least_gain) / stop_minutes,
+    )
+    choices = candidates(problem.minutes, best_gains.astype(float), stop_minutes, settings.nearest, settings.richest)
+    lanes = -(-settings.width * settings.nearest // len(problem.stock))  # in a small city, stations must repeat
+    beam = Beam(
+        choices, settings.beam_price * going_gain / stop_minutes, settings.width, settings.load_classes, min(lanes, 8)
+    )
+    planned = [crew.planned for crew in situation.crews]
+    return DaytimePlan(
+        route_together(problem, beam, settings.stops, planned, settings.trifle, settings.swaps), problem, losses
+    )
+
+
+def _typical_stop_minutes(situation: Situation) -> float:
+    """A drive to a near station, parking, and a third of a vanload."""
+    vans, sample = situation.vans, situation.minutes[:: len(situation.minutes) // 50 + 1]
+    drives = np.sort(sample, axis=1)[:, 1 : NEIGHBOURS_TIMED + 1]
+    drive = float(np.median(drives.mean(axis=1))) if drives.size else 0.0
+    return max(drive + vans.stop_minutes + vans.capacity / 3 * vans.bike_seconds / 60, 1.0)
+
+
+def _losses(
+    situation: Situation, costs: Costs, settings: DispatchSettings, stop_minutes: float, slots: int
+) -> np.ndarray:
+    pickups, returns = situation.pickups[:, :HOURS_AHEAD], situation.returns[:, :HOURS_AHEAD]
+    spread = settings.extra_spread * (pickups + returns) / 2
+    arrays = pickups + spread, returns + spread, situation.capacity, (float(costs.pickup), float(costs.dropoff))
+    hours = np.arange(pickups.shape[1], dtype=float)
+
+    unaided = losses_ahead(*arrays, LaterVans(0 * hours, 1.0, 0.0, 0.0, np.inf), 1, 1)[0]
+    from_half_full = unaided[np.arange(len(unaided)), situation.capacity // 2].sum()
+    price = settings.later_price * float(from_half_full) / (len(situation.crews) * len(hours) * 60)
+
+    shift_end = (situation.minute + situation.deadlines.max()) / 60
+    at_work = np.maximum(shift_end - hours, hours + 1 - shift_end - settings.rest_hours).clip(0, 1)
+    bike_minutes = situation.vans.bike_seconds / 60
+    empty_handed = stop_minutes - situation.vans.capacity / 3 * bike_minutes
+    later = LaterVans(
+        at_work, float(settings.wait_hours), price * empty_handed, price * bike_minutes, float(settings.horizon_hours)
+    )
+    return losses_ahead(*arrays, later, SLOTS_IN_HOUR, slots)
+
+
+def route_together(
+    problem: Problem, beam: Beam, stops: int, planned: Sequence[Sequence[int]], trifle: float, swaps: int = 1
+) -> list[Stops]:
+    """Routes for all the vans, each valued on what the others leave.
+
+    Every van first has its own station. They then choose in the order in which they are free. Last, each tries to
+    choose before the nearest van that chose before it, and the two keep whichever way is worth more in all.
+    """
+    left = Left(problem.stock.copy(), problem.broken.copy())
+    routes: dict[int, np.ndarray] = {}
+
+    def count(van: int, sign: int) -> None:
+        np.add.at(left.level, routes[van]["station"], sign * routes[van]["move"])
+        np.subtract.at(left.broken, routes[van]["station"], sign * routes[van]["collected"])
+
+    def settle(van: int, route: np.ndarray | None = None) -> None:
+        count(van, -1)
+        routes[van] = _steady_route(problem, van, left, beam, stops, planned[van], trifle) if route is None else route
+        count(van, 1)
+
+    order = np.argsort(problem.ready, kind="stable").tolist()
+    for van in order:
+        routes[van] = best_route(problem, van, left, beam, 1)
+        count(van, 1)
+    for van in order:
+        settle(van)
+    for place, van in enumerate(order[1:] if swaps else [], start=1):
+        rival = order[problem.minutes[problem.start[van], problem.start[order[:place]]].argmin()]
+        before = {van: routes[van], rival: routes[rival]}
+        settle(rival, routes[rival][:1])
+        settle(van)
+        if np.array_equal(routes[van], before[van]):
+            settle(rival, before[rival])
+            continue
+        settle(rival)
+        worth = sum(routes[each][-1]["worth"] for each in before)
+        margin = trifle if planned[van] or planned[rival] else 0
+        if worth - margin * abs(worth) <= sum(route[-1]["worth"] for route in before.values()):
+            for each, route in before.items():
+                settle(each, route)
+    return [
+        Stops(*(routes[van][name].copy() for name in ("station", "move", "collected"))) for van in range(len(order))
+    ]
+
+
+def _steady_route(
+    problem: Problem, van: int, left: Left, beam: Beam, stops: int, planned: Sequence[int], trifle: float
+) -> np.ndarray:
+    """The best route, unless one that keeps the planned stops, or at least the next, is nearly as good."""
+    best = best_route(problem, van, left, beam, stops)
+    worth = best[-1]["worth"]
+    for kept in sorted({min(len(planned), stops - 1), min(len(planned), 1)} - {0}, reverse=True):
+        path, choices = [problem.start[van], *planned[:kept]], beam.candidates.copy()
+        choices[path[:-1]] = EMPTY
+        for step in range(kept):
+            choices[path[step], step % choices.shape[1]] = path[step + 1]
+        route = best_route(problem, van, left, beam._replace(candidates=choices), stops)
+        if route["station"][: len(path)].tolist() == path and route[-1]["worth"] >= worth - trifle * abs(worth):
+            return route
+    return best

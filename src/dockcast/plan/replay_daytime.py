@@ -1,0 +1,211 @@
+"""Past days with vans out, under each dispatcher, with each seeing only what was known at the time."""
+
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from dockcast.city.snapshot import Snapshot
+from dockcast.core.clock import DAY, MINUTE, micros, moment_at, zoned
+from dockcast.core.errors import DockcastError
+from dockcast.core.notices import Notice
+from dockcast.core.parallel import run_all
+from dockcast.forecast import Moment
+from dockcast.forecast.predict import weather_note
+from dockcast.forecast.rolling import Rolling
+from dockcast.plan.baselines import Greedy, reactive
+from dockcast.plan.daytime import HOURS_AHEAD, next_stops
+from dockcast.plan.driving import Days, Outcome, Policy, drive
+from dockcast.plan.events import Events, journeys, scattered
+from dockcast.plan.inputs import about
+from dockcast.plan.losses import Costs
+from dockcast.plan.planned import require_arrivals, require_capacities
+from dockcast.plan.replay import Replay, is_gap, is_mostly_gap, missing_hours, replayed_stations
+from dockcast.plan.rules import Window, window
+from dockcast.plan.travel import NEEDS_POSITIONS, driving_minutes, street_metres
+from dockcast.plan.vans import Vans
+
+Daytime = str | tuple[float, float]
+FORECAST_HOURS = 24 + 1 + HOURS_AHEAD  # a day of up to 25 hours, and what its last hour looks ahead to
+
+
+@dataclass
+class DailyRates:
+    """Each day's forecast from its start, by direction, station and hour. `starts` has the days' first hours."""
+
+    starts: np.ndarray
+    forecasts: list[np.ndarray]
+
+    def __call__(self, hour: int) -> tuple[np.ndarray, np.ndarray]:
+        day = int(np.searchsorted(self.starts, hour, side="right")) - 1
+        pickups, returns = self.forecasts[day][..., hour - self.starts[day] :][..., :HOURS_AHEAD]
+        return pickups, returns
+
+
+@dataclass
+class ReplayedDays:
+    """A city's past days, ready for any number of policies and fleets.
+
+    Attributes:
+        days: For `drive`.
+        stations: Those replayed.
+        times: The start of each day.
+        departures: By day. Null for one that the files lack.
+        are_journeys: Whether each return is tied to its pickup.
+        notices: On the weather, gaps, and stations left out.
+    """
+
+    days: Days
+    stations: pl.DataFrame
+    times: pl.Series
+    departures: pl.Series
+    are_journeys: bool
+    notices: list[Notice]
+
+    @classmethod
+    def of(
+        cls, city: Snapshot, start: Moment, days: int, daytime: Daytime, vans: Vans, seed: int = 0
+    ) -> "ReplayedDays":
+        """Fit the forecaster on what came before `start`, and forecast each day. `vans` gives travel times."""
+        shift = _shift(daytime)
+        require_capacities(city)
+        rolling, notices = Rolling.of(city, start, days, FORECAST_HOURS, seed), list[Notice]()
+        stations, capacity = replayed_stations(city, rolling, notices)
+        placed = stations["latitude"].is_not_null().to_numpy()
+        if not placed.any():
+            raise DockcastError(NEEDS_POSITIONS)
+        notices += about("no-position", "Left out, as they have no position", stations.filter(~placed))
+        stations, capacity = stations.filter(placed), np.ascontiguousarray(capacity[:, placed])
+        numbers, metres = stations["number"].to_numpy(), street_metres(stations)
+        forecasts, weather = zip(*rolling.run(partial(_forecast, numbers), None, "Forecasting days"), strict=True)
+
+        times = rolling.history.times(np.array(rolling.origins))
+        first, starts = micros(times[0]), np.array(rolling.origins) - rolling.origins[0]
+        ends = np.array([(micros(time + timedelta(1)) - first) / MINUTE for time in times])
+        actual = rolling.actual(rolling.origins[0] + np.arange(int(ends[-1] // 60)))
+        gaps, actual = np.split(is_gap(actual), starts[1:]), np.nan_to_num(actual[..., numbers])
+        events = _journeys(city, numbers, (first, first + int(ends[-1]) * MINUTE), metres, actual[0].sum())
+        are_journeys, events = events is not None, events or scattered(actual, seed)
+        pickups = np.bincount(np.searchsorted(ends, events.minute[events.change < 0], side="right"), minlength=days)
+        departures = pl.Series(
+            [None if is_mostly_gap(gap) else int(count) for gap, count in zip(gaps, pickups, strict=False)],
+            dtype=pl.Int64,
+        )
+        missing = sum(int(gap.sum()) for gap in gaps if not is_mostly_gap(gap))
+        shifts = np.array([_shift_minutes(micros(time), shift, first, city.timezone) for time in times]).clip(
+            0, ends[-1]
+        )
+        shifts[departures.is_null().to_numpy()] = 0  # vans must not gain a day without riders
+        played = Days(
+            events, ends, shifts, capacity, DailyRates(starts, list(forecasts)), driving_minutes(stations, vans), metres
+        )
+        notices = [Notice("weather", weather_note(pl.concat(weather))), *notices, *missing_hours(missing)]
+        return cls(played, stations, times, departures, are_journeys, notices)
+
+    def by_day(self, outcome: Outcome) -> pl.DataFrame:
+        """`date`, `lost_pickups`, `lost_returns`, `bikes_moved`, `km` and `departures`."""
+        events, count = self.days.events, len(self.times)
+        day = np.searchsorted(self.days.ends, events.minute, side="right")
+        return pl.DataFrame(
+            {
+                "date": self.times.dt.date(),
+                "lost_pickups": np.bincount(day[outcome.lost & (events.change < 0)], minlength=count),
+                "lost_returns": np.bincount(day[outcome.lost & (events.change > 0)], minlength=count),
+                "bikes_moved": outcome.bikes_moved,
+                "km": outcome.km,
+                "departures": self.departures,
+            }
+        )
+
+    def stops(self, outcome: Outcome) -> pl.DataFrame:
+        """`time`, `van`, `station` and `move`."""
+        minute, van, station, move = np.reshape(outcome.stops, (-1, 4)).T
+        time = zoned(micros(self.times[0]) + (minute * MINUTE).astype(np.int64), self.times.dtype.time_zone)  # type: ignore[attr-defined]
+        ids = self.stations["station"].gather(station.astype(int))
+        return pl.DataFrame({"time": time, "van": van.astype(int) + 1, "station": ids, "move": move.astype(int)})
+
+
+def replay_daytime(
+    city: Snapshot,
+    start: Moment,
+    days: int,
+    daytime: Daytime,
+    vans: Vans,
+    *,
+    policies: Mapping[str, Policy] | None = None,
+    costs: Costs | None = None,
+    seed: int = 0,
+    executor: Executor | None = None,
+) -> Replay:
+    """Replay the built-in dispatchers and the user's. See `City.replay`."""
+    costs = costs or Costs()
+    built_in: dict[str, Policy | None] = {
+        "nothing": None,
+        "reactive": reactive,
+        "greedy": Greedy(costs),
+        "dispatch": partial(next_stops, costs=costs),
+    }
+    for name, policy in (policies or {}).items():
+        if name in built_in or not callable(policy):
+            fault = "has the name of a built-in one" if name in built_in else "is not a function"
+            raise DockcastError(f"The policy {name!r} {fault}. Give `policies=` as new names and functions.")
+    everyone = {**built_in, **(policies or {})}
+    replayed = ReplayedDays.of(city, start, days, daytime, vans, seed)
+    outcomes = run_all(
+        partial(drive, replayed.days, vans=vans), list(everyone.values()), executor, "Replaying policies"
+    )
+    by_day, stops = (
+        pl.concat(
+            table(outcome).with_columns(policy=pl.lit(name)) for name, outcome in zip(everyone, outcomes, strict=True)
+        )
+        for table in (replayed.by_day, replayed.stops)
+    )
+    by_day = by_day.select("date", "policy", pl.exclude("date", "policy")).sort("date", maintain_order=True)
+    riders = "as journeys" if replayed.are_journeys else "at random times within their hours"
+    words = (
+        f"at {replayed.stations.height:,} stations, with {vans.count} van{'s' * (vans.count > 1)} and trips {riders}"
+    )
+    return Replay.of(by_day, words, replayed.notices, stops=stops.select("policy", pl.exclude("policy")))
+
+
+def _shift(daytime: Daytime) -> Window:
+    if isinstance(daytime, str):
+        shift = window(daytime)
+    elif len(daytime) == 2 and all(0 <= hour <= 24 for hour in daytime):
+        shift = timedelta(hours=daytime[0]), timedelta(hours=daytime[1], days=daytime[1] <= daytime[0])
+    else:
+        shift = None
+    if shift is None:
+        raise DockcastError(f"Cannot read the hours {daytime!r}. Write them like `daytime=6-22` or 06:30-22:00.")
+    return shift
+
+
+def _shift_minutes(day_start: int, shift: Window, first: int, timezone: str) -> list[float]:
+    midnight = moment_at(day_start, timezone).replace(hour=0, minute=0)
+    return [(micros(midnight + edge) - first) / MINUTE for edge in shift]
+
+
+def _forecast(numbers: np.ndarray, rolling: Rolling, origin: int) -> tuple[np.ndarray, pl.Series]:
+    forecast = rolling.forecast(origin, FORECAST_HOURS)
+    require_arrivals(*forecast.outlook.mean)
+    return forecast.outlook.mean[..., numbers].transpose(0, 2, 1).astype(float), forecast.weather.head(24)
+
+
+def _journeys(
+    city: Snapshot, numbers: np.ndarray, period: tuple[int, int], metres: np.ndarray, departures: float
+) -> Events | None:
+    """The period's trips as journeys, or None where counts or status hold much of what happened."""
+    if not (pieces := list(city.rides([], (period[0] - DAY, period[1])))):
+        return None
+    trips = pl.concat(pieces).sort("start", "end", "start_station", "end_station")
+    place = np.full(city.stations.height + 1, -1)
+    place[numbers] = np.arange(len(numbers))
+    start, end = ((trips[side].to_numpy() - period[0]) / MINUTE for side in ("start", "end"))
+    origin, destination = (place[trips[side].to_numpy()] for side in ("start_station", "end_station"))
+    if ((start >= 0) & (origin >= 0)).sum() < 0.9 * departures:
+        return None
+    return journeys(start, end, origin, destination, metres)
