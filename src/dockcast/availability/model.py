@@ -65,7 +65,7 @@ class AvailabilityModel:
         stations = stock.stations.with_row_index("number").filter(state="open")
         number, bikes = stations["number"].to_numpy(), stations["bikes"].to_numpy()
         size = np.maximum(bikes, stations["working_docks"].to_numpy())
-        watched = np.union1d(asked, WATCHED[WATCHED < asked[-1]])
+        watched = np.union1d(asked, WATCHED[asked[-1] > WATCHED])
         begin = np.full(len(number), origin.minute / 60 + origin.second * 1e6 / HOUR)
         chances = queue_chances(rates, number, bikes, size, begin, begin[:, None] + watched / 60)
         stations = stations.select("station", "name", "bikes", docks=size - bikes)
