@@ -14,7 +14,7 @@ from dockcast.read.roles.casting import Casting
 from dockcast.read.roles.moments import moments_in
 from dockcast.read.roles.positions import degree_columns, with_points_split
 from dockcast.read.roles.tables import cast_counts, cast_stations
-from dockcast.read.roles.trips import cast_trips, check_trips, is_called_trips, is_convincing, unused_columns
+from dockcast.read.roles.trips import cast_trips, is_called_trips, unused_columns
 from dockcast.read.when import has_time
 from dockcast.read.words import squash
 
@@ -68,7 +68,7 @@ class Recogniser:
         """Profiles of the table, which from now on has its points split."""
         self.table = with_points_split(self.table)
         columns = profile_columns(self.table)
-        if not len(columns[0].cells) and not self.table.rejects:
+        if not columns or (not len(columns[0].cells) and not self.table.rejects):
             raise SkippedFileError("it has a header and no rows")
         return columns
 
@@ -79,14 +79,12 @@ class Recogniser:
         return word in squash(self.file_name) + " ".join(map(squash, self.table.header))
 
     def _understood(self, reader: Reader, casting: Casting | None) -> Understood | None:
-        return casting and Understood(reader, self.table, casting.positions, unused_columns(casting), casting.notices)
+        if casting is None:
+            return None
+        return Understood(reader, self.table, casting.positions, unused_columns(casting), casting.notices)
 
     def _trips(self, *, insist: bool = False) -> Understood | None:
-        if not (casting := cast_trips(self._columns, self.options.columns, self.options.timezone)):
-            return None
-        if not insist and not is_convincing(casting):
-            return None
-        check_trips(casting)
+        casting = cast_trips(self._columns, self.options.columns, self.options.timezone, insist=insist)
         return self._understood(trips.read_trips, casting)
 
     def _matches(self) -> Understood | None:

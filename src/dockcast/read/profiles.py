@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,9 +28,9 @@ _KINDS = {
     "date": rf"{_DATE}([ T]00:00(:00(\.0+)?)?Z?)?",
     "time": rf"({_DATE}|\d{{8}})(T|,? +|,? at |[_:-]){_CLOCK}.{{0,30}}"
     rf"|\d{{8}}[T ]\d{{6}}Z?|\w{{3}} \w{{3}} +\d+ {_CLOCK}.*\d{{4}}",
+    "point": rf"([^\d-]*|.*coordinates[^\d-]*){_NUMBER}([,; ]+|\W+[a-z]+\W+?){_NUMBER}(, ?0(\.0)?)?[^\d]*",
     "number": r"[-+−]?(\d[\d.,' ]*|[.,]\d+)([Ee][-+]?\d+)?",
     "duration": cells.DURATION,
-    "point": rf"([^\d-]*|.*coordinates[^\d-]*){_NUMBER}([,; ]+|\W+[a-z]+\W+?){_NUMBER}(, ?0(\.0)?)?[^\d]*",
 }
 _KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 
@@ -149,6 +149,29 @@ class Profile:
             return False
         low, high = np.quantile(spots, [0.2, 0.8], method="nearest")
         return bool(high - low < 1.5 and max(abs(low), abs(high)) <= 180)
+
+    @cached_property
+    def coverage(self) -> float:
+        """The chance that one more row would have a label already seen (the Good-Turing estimate)."""
+        return 1 - sum(count == 1 for count in self.counts.values()) / max(self.filled, 1)
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        """Its distinct numbers, or the lengths of its distinct labels, in order."""
+        return np.unique(self.known_numbers) if self.kind == "number" else np.sort(list(map(len, self.counts)))
+
+    def resemblance(self, other: "Profile") -> float:
+        """From 0 to 1, how alike two columns' labels are in size: one less the Kolmogorov-Smirnov distance."""
+        ours, theirs = self._sizes, other._sizes
+        if self.is_wordy != other.is_wordy or not len(ours) or not len(theirs):
+            return 0.0
+        steps = np.concatenate([ours, theirs])
+        below = [np.searchsorted(sizes, steps, side="right") / len(sizes) for sizes in (ours, theirs)]
+        return 1 - float(np.abs(below[0] - below[1]).max())
+
+    def share_that(self, test: Callable[[str], object]) -> float:
+        """The share of its `examples` that pass a test, in lower case."""
+        return sum(bool(test(value.lower())) for value in self.examples) / max(len(self.examples), 1)
 
     def share_in(self, other: "Profile") -> float:
         """The share of its filled cells whose label the other column has too."""

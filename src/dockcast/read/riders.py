@@ -25,7 +25,6 @@ STAFF = re.compile(
 )
 CAMPUS = re.compile(r"student|faculty")
 
-Test = Callable[[str], object]
 
 
 def kind_of_rider(word: str) -> str | None:

@@ -34,6 +34,8 @@ def spelt_times(block: pl.DataFrame, roles: Roles) -> pl.Series:
     if {"hour", "minute"} <= roles.keys():
         minute = cells.identifier(column(block, roles, "minute")).str.zfill(2)
         hour = cells.identifier(hour).str.replace(r"^(\d+)$", "$1:").str.replace(r":\d.*", ":") + minute
+    if "time" in roles and {"date", "day"} & roles.keys():
+        time = _with_colons(time)
     if "time" in roles and not is_time_of_day(time):
         is_daily = "hour" in roles and not cells.text(time).str.contains(r"\d:\d").any()
         return joined(time, hour) if is_daily else time
@@ -46,6 +48,18 @@ def spelt_times(block: pl.DataFrame, roles: Roles) -> pl.Series:
     whole = date.dtype == pl.Datetime and (date.dt.epoch("us") % DAY != 0).any()
     whole = whole or cells.text(date.head(500)).str.contains(r"[1-9]\d?:\d\d|0:[1-5]\d").any()
     return date if whole or not clock.count() or clock.name == date.name else joined(date, clock)
+
+
+def _with_colons(clocks: pl.Series) -> pl.Series:
+    """Times of day that are written as digits alone, such as 80311 or 803, with their colons."""
+    if not cells.text(clocks.head(50)).str.contains(r"^\d{1,6}$").all():
+        return clocks
+    digits = cells.text(clocks)
+    longest = digits.str.len_chars().quantile(0.9) or 0
+    if longest < 3:
+        return clocks
+    padded = digits.str.zfill(6) if longest > 4 else digits.str.zfill(4) + "00"
+    return padded.str.replace(r"^(\d\d)(\d\d)(\d\d)$", "$1:$2:$3")
 
 
 def read_times(

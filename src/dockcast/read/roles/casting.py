@@ -8,13 +8,6 @@ from dockcast.read.columns import Roles
 from dockcast.read.profiles import Profile
 
 SIDES = ("start", "end")
-# The kinds of value that a header's subject rules out.
-IMPOSSIBLE_KINDS = {
-    "latitude": ("time", "date", "clock", "text"),
-    "longitude": ("time", "date", "clock", "text"),
-    "name": ("time", "date", "clock"),
-    "id": ("time", "date", "clock"),
-}
 
 
 @dataclass
@@ -24,16 +17,19 @@ class Casting:
     Attributes:
         columns: Every column of the table.
         roles: Each role's column. It starts with those that the user named.
+        given: The columns that the user named, which are not questioned.
         notices: What was assumed, or is missing.
     """
 
     columns: list[Profile]
     roles: dict[str, Profile]
+    given: list[Profile]
     notices: list[Notice] = field(default_factory=list)
 
     @classmethod
     def of(cls, columns: list[Profile], given: Roles) -> "Casting":
-        return cls(columns, {role: columns[position] for role, position in given.items()})
+        roles = {role: columns[position] for role, position in given.items()}
+        return cls(columns, roles, list(roles.values()))
 
     @property
     def free(self) -> list[Profile]:
@@ -51,19 +47,6 @@ class Casting:
     def give(self, role: str, column: Profile | None) -> None:
         if column is not None and role not in self.roles:
             self.roles[role] = column
-
-    def refuse_impossible_headers(self) -> None:
-        """Stop if a header that we know in full stands over values of another kind. The others are then suspect."""
-        for column in self.free:
-            meaning = column.meaning
-            subjects = meaning.words & IMPOSSIBLE_KINDS.keys()
-            if not subjects or meaning.unknown or not meaning.only(*subjects, "station", "bike", "trip"):
-                continue
-            is_label = subjects <= {"id", "name"}
-            if all(column.kind in IMPOSSIBLE_KINDS[subject] for subject in subjects) or (
-                is_label and meaning.says("bike", "trip") and column.is_degrees
-            ):
-                raise false_header(column)
 
 
 def contradiction(fault: str) -> DockcastError:

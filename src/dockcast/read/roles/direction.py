@@ -7,7 +7,7 @@ import numpy as np
 from dockcast.read.profiles import Profile
 from dockcast.read.raw import SAMPLE_ROWS
 from dockcast.read.roles.moments import Ride
-from dockcast.read.words import UNSPACED, tokens
+from dockcast.read.words import UNSPACED, squash, tokens
 
 STANDARD_DEVIATIONS = 3.0  # beyond what a coin would give
 CHAINED = 0.4  # of a bike's rides, at least this share start where the last one ended; vans move the rest
@@ -44,6 +44,12 @@ def echo(ride: Ride, ones: Sequence[Profile], others: Sequence[Profile]) -> int:
     """
     if ride.end is None:
         return 0
+    # Or one side goes unmarked, and the other has its time's prefix: `shed` and `rt_shed`.
+    times = [squash(moment.lead.header) for moment in (ride.start, ride.end)]
+    for sign, plain, marked in ((1, ones[0], others[0]), (-1, others[0], ones[0])):
+        prefix = squash(marked.header).removesuffix(squash(plain.header))
+        if prefix.isalpha() and 1 < len(prefix) < len(squash(marked.header)):
+            return sign * (times[1].startswith(prefix) - times[0].startswith(prefix))
     start, end = _pieces([ride.start.lead]), _pieces([ride.end.lead])
     one, other = _pieces(ones), _pieces(others)
     along = bool((start - end) & (one - other)), bool((end - start) & (other - one))
@@ -67,7 +73,7 @@ def order(ride: Ride, ones: Sequence[Profile], others: Sequence[Profile], width:
     each column that is in its place, and a key in front, divides the chance of that by the table's `width`.
     """
     steps = {other.position - one.position for one, other in zip(ones, others, strict=True)}
-    if ride.end is None or len(steps) != 1 or float(width) ** -(1 + len(ones) + has_key) > BY_ACCIDENT:
+    if ride.end is None or len(steps) != 1 or float(width) ** -(len(ride.start.parts) + len(ones) + has_key) > BY_ACCIDENT:
         return 0
     step, time_step = steps.pop(), ride.end.lead.position - ride.start.lead.position
     direction = int(np.sign(step * time_step))
@@ -75,5 +81,5 @@ def order(ride: Ride, ones: Sequence[Profile], others: Sequence[Profile], width:
     times = [column.position for column in ride.start.parts.values()]
     # Either each side has its time and its station together, or the two times come in order and so do the stations.
     together = abs(step) == abs(time_step) and max(starts + times) - min(starts + times) < abs(step)
-    in_order = 0 < time_step <= len(times) and abs(step) <= len(ones) + 1
+    in_order = 0 < time_step <= len(times) and abs(step) <= len(ones) + 2
     return direction if together or in_order else 0

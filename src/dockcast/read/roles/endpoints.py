@@ -7,6 +7,7 @@ one another, which a dock's number or a district does not.
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from operator import ne
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from dockcast.read.profiles import Profile, fixes
 from dockcast.read.roles import direction
 from dockcast.read.roles.casting import SIDES, Casting, contradiction, question
 from dockcast.read.roles.moments import MOST, Ride, is_timelike
-from dockcast.read.roles.positions import AXES, as_position, called_axis, centre, degree_columns
+from dockcast.read.roles.positions import AXES, as_position, called_axis, centre, degree_columns, note_swapped_axes
 
 SHARED = 0.5  # of one end's rows, the share whose station the other end has too
+FEW_ROWS = 20
 MOST_DOCKS = 60  # a dock's number is seldom higher
 SAME_SPOT_DEGREES = 0.002
 SAME_SYSTEM_DEGREES = 0.5
@@ -70,7 +72,13 @@ class Pair:
     def repute(self) -> int:
         """How firmly the headers call these stations."""
         is_lesser = self.says("address") or (self.says("dock") and not self.says("station", "name"))
-        return 2 * self.says("station") + self.says("id", "name") + bool(self.said) - 3 * is_lesser
+        return 2 * self.says("station") + self.says("id", "name") + bool(self.said) - 4 * is_lesser
+
+    @property
+    def is_solid(self) -> bool:
+        """Whether it could stand for the stations by itself. Numbers that are merely alike need a name beside them."""
+        one, other = self.columns[0], self.columns[-1]
+        return bool(self.said) or self.says("station") or self.is_wordy or one.share_in(other) >= SHARED
 
     def kinship(self, other: "Pair") -> float:
         """How far each fixes the other, over both ends of the rides."""
@@ -138,22 +146,27 @@ def _merit(one: Profile, other: Profile, given: dict[Profile, str]) -> float | N
             return 2 + sum(shares) + alike + 0.5 * (one.meaning.unknown == other.meaning.unknown)
         return None
     # Without both headers' word for it, the values must be convincing.
-    different = sum(a != b for a, b in zip(one.labels, other.labels, strict=True))
-    is_varied = min(one.distinct, other.distinct) >= (2 if one.is_wordy or any(sides) else 3)
-    is_key = len(one.cells) > 20 and (one.is_unique or other.is_unique) and not one.is_wordy
-    if min(shares) < SHARED or not is_varied or is_key or different < 0.2 * len(one.cells):
+    fewest, most = sorted((one.distinct, other.distinct))
+    is_key = len(one.cells) > FEW_ROWS and fewest >= 0.98 * len(one.cells) and not one.is_wordy
+    is_varied = fewest >= (2 if one.is_wordy or any(sides) else 3)
+    if is_key or not is_varied or sum(map(ne, one.labels, other.labels)) < 0.2 * len(one.cells):
         return None
-    return sum(shares) + 0.5 * any(sides) + 0.25 * (words[0] == words[1]) + 0.25 * one.is_wordy
+    # A few rows of a large system have few stations in common, but as many as they repeat, and of one sort.
+    expected = min(one.coverage, other.coverage)
+    is_like = one.resemblance(other) >= SHARED and fewest * 3 >= most
+    is_sparse = expected < MOST and (max(shares) >= expected / 5 or expected < SHARED or fewest < FEW_ROWS // 2)
+    if min(shares) < SHARED and not (is_like and is_sparse):
+        return None
+    return 0.6 * (sum(shares) + one.resemblance(other) + 0.5 * any(sides) + 0.25 * (words[0] == words[1]))
 
 
 def cast_endpoints(casting: Casting, ride: Ride, timezone: str | None) -> None:
     """Give out the roles of stations and positions, and of the bike if its rides form a chain."""
     spots = _position_pairs(casting, timezone)
     pairs = [pair for pair in find_pairs(casting) if not any(c in spot.columns for c in pair.columns for spot in spots)]
-    stations = _one_station(casting, pairs, spots) if pairs else []
+    stations = _one_station(casting, pairs, spots)
     if stations:
         spots = [_spots_along(stations[0], spot) for spot in spots]
-        _refuse_stray_claims(casting, stations)
     elif len(spots) == 2 and spots[1].said == 0:  # both axes of one end stand side by side
         spots = [spot if spot.said or _rises(spot) == _rises(spots[0]) else spot.flipped for spot in spots]
     if (stations or spots) and _direction(casting, ride, stations, spots) < 0:
@@ -163,10 +176,15 @@ def cast_endpoints(casting: Casting, ride: Ride, timezone: str | None) -> None:
         _cast_labels(casting, side, [column for column in columns if column not in casting.roles.values()])
         for axis, spot in zip(AXES, spots, strict=False):
             casting.give(f"{side}_{axis}", (spot.start, spot.end)[index])
+    note_swapped_axes(casting)
+
+
+def _step(pair: Pair) -> int:
+    return pair.columns[-1].position - pair.columns[0].position
 
 
 def _rises(pair: Pair) -> bool:
-    return pair.columns[0].position < pair.columns[-1].position
+    return _step(pair) > 0
 
 
 def _one_station(casting: Casting, pairs: list[Pair], spots: list[Pair]) -> list[Pair]:
@@ -180,8 +198,10 @@ def _one_station(casting: Casting, pairs: list[Pair], spots: list[Pair]) -> list
         is_told = not given.isdisjoint(pair.columns)
         return is_told, pair.distinct > 0, pair.repute, fixes_spot or bool(kin[pair]), not is_dock
 
-    merits = {pair: merit(pair) for pair in pairs}
-    rivals = [pair for pair in pairs if merits[pair] == max(merits.values())]
+    merits = {pair: merit(pair) for pair in pairs if pair.is_solid or spots or not given.isdisjoint(pair.columns)}
+    if not merits:
+        return []
+    rivals = [pair for pair in merits if merits[pair] == max(merits.values())]
     anchor = max(rivals, key=lambda pair: (len(pair.columns), pair.distinct, pair.is_wordy))
     if anchor.repute < 2 and not merits[anchor][0]:
         _refuse_rivals(anchor, rivals)
@@ -193,7 +213,8 @@ def _one_station(casting: Casting, pairs: list[Pair], spots: list[Pair]) -> list
     for pair in (pair for pair in pairs if related.isdisjoint(pair.columns)):
         is_plain = pair.repute >= 3 and all(not column.meaning.unknown for column in pair.columns)
         completes = pair.is_wordy != anchor.is_wordy or len(pair.columns) == 1
-        if (is_plain and completes) or not given.isdisjoint(pair.columns):
+        is_as_fine = pair.distinct * 2 > anchor.distinct or not pair.distinct
+        if (is_plain and completes and is_as_fine) or not given.isdisjoint(pair.columns):
             family.append(pair)
     return _id_and_name(family, given)
 
@@ -216,7 +237,7 @@ def _along(anchor: Pair, other: Pair) -> Pair | None:
         anchor.distinct, other.distinct
     ):
         return None
-    if anchor.said and other.said and across > along + SHARED:
+    if anchor.said and other.said and across > max(along + 0.15, 0.95):
         raise contradiction(f"{anchor.start} goes with {other.end}, and not with {other.start}")
     if across == along:
         return other if (anchor.said and other.said) or _rises(anchor) == _rises(other) else other.flipped
@@ -232,7 +253,8 @@ def _id_and_name(family: list[Pair], given: set[Profile]) -> list[Pair]:
         capitals = sum(not value[0].islower() for value in examples) * 10 // max(len(examples), 1)
         filled = sum(column.filled for column in pair.columns)
         is_told = not given.isdisjoint(pair.columns)
-        return is_told, len(pair.columns), pair.repute, filled, capitals, -length, pair.columns[0].header
+        is_called = sum(column.meaning.says("name", "id") for column in pair.columns)
+        return is_told, len(pair.columns), is_called + pair.repute, filled, capitals, -length, pair.columns[0].header
 
     names = [pair for pair in family if pair.is_wordy or (pair.says("name") and not pair.says("id"))]
     if len(names) == len(family) > 1:  # ids may be words too
@@ -263,31 +285,6 @@ def _cast_labels(casting: Casting, side: str, columns: list[Profile]) -> None:
         casting.give(names if is_name or (column.meaning.says("name") and not column.filled) else ids, column)
 
 
-def _refuse_stray_claims(casting: Casting, stations: list[Pair]) -> None:
-    """Stop if a column that is called a station's has less in common with the other end than some other column."""
-    for pair in stations:
-        for column, partner in ((pair.start, pair.end), (pair.end, pair.start)):
-            if column is None or column in casting.roles.values():
-                continue
-            own = column.share_in(partner) if partner else 0.0
-            if own >= SHARED or column.distinct < 3:
-                continue
-            for other in casting.columns:
-                is_across = other not in pair.columns and other.meaning.side != column.meaning.side
-                if is_across and other.kind == column.kind and _are_one_vocabulary(column, other):
-                    raise contradiction(f"{other} holds the same stations as {column}")
-    chosen = [column for pair in stations for column in pair.columns]
-    for side, column in ((side, c) for pair in stations for side, c in zip(SIDES, (pair.start, pair.end), strict=True)):
-        if column and not is_called_station(column) and column.meaning.says("id", "name") and not column.meaning.side:
-            claims = [c for c in casting.free if is_called_station(c) and c not in chosen and c.meaning.side == side]
-            if claims and not column.meaning.says("station") and not claims[0].meaning.says("dock"):
-                raise contradiction(f"{column} holds stations, and {claims[0]} does not")
-
-
-def _are_one_vocabulary(one: Profile, other: Profile) -> bool:
-    return min(one.share_in(other), other.share_in(one)) >= MOST and one.labels != other.labels
-
-
 def _position_pairs(casting: Casting, timezone: str | None) -> list[Pair]:
     """The latitudes and the longitudes, or nothing."""
     given = {column: role for role, column in casting.roles.items() if role.endswith(AXES)}
@@ -301,16 +298,15 @@ def _position_pairs(casting: Casting, timezone: str | None) -> list[Pair]:
             for pair in named if whole else ():
                 if abs(centre(pair.columns[0]) - centre(pair.columns[1])) > 10 * SAME_SYSTEM_DEGREES and not given:
                     raise contradiction(f"{pair.start} and {pair.end} are far apart")
-            if not given:
-                as_position(named[0].columns[0], named[1].columns[0], timezone)
-            return named
+            first = [pair.columns[0] for pair in named]
+            return named if given or as_position(first[0], first[1], timezone)[0] is first[0] else named[::-1]
     near = [Pair(a, b) for a, b in combinations(columns, 2) if abs(centre(a) - centre(b)) < SAME_SYSTEM_DEGREES]
     near = [pair.flipped if pair.said < 0 else pair for pair in near]
     near.sort(key=lambda pair: (pair.says("x", "y", *AXES), abs(pair.said), pair.distinct), reverse=True)
     for one, other in combinations(near, 2):
         if set(one.columns).isdisjoint(other.columns):
             named_first = [max(pair.columns, key=lambda column: bool(called_axis(column))) for pair in (one, other)]
-            return [one, other] if as_position(*named_first, timezone)[0] in one.columns else [other, one]
+            return [one, other] if as_position(named_first[0], named_first[1], timezone)[0] in one.columns else [other, one]
     starts = [column for column in columns if column.meaning.side == "start"]
     if len(starts) == 2:
         return [Pair(column, None) for column in as_position(starts[0], starts[1], timezone)]
@@ -362,7 +358,9 @@ def _direction(casting: Casting, ride: Ride, stations: list[Pair], spots: list[P
     if said or chained:
         return said or chained
     has_key = casting.columns[0].is_unique and casting.columns[0] in [*casting.free, casting.roles.get("trip_id")]
-    if not (ordered := direction.order(ride, ones, others, len(casting.columns), has_key)):
+    in_step = [pair for pair in pairs if pair in stations or _step(pair) == _step(pairs[0])]  # points are split apart
+    placed = ([pair.columns[index] for pair in in_step] for index in (0, 1))
+    if not (ordered := direction.order(ride, next(placed), next(placed), len(casting.columns), has_key)):
         doubt = f"nothing tells which of {ones[0]} and {others[0]} is where a ride starts"
         raise question(doubt, "start_station" if stations else "start_latitude", ones[0])
     start, end = (ones[0], others[0])[::ordered]

@@ -1,5 +1,6 @@
 """Which columns tell when a ride started and ended, and how long it took."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
@@ -22,7 +23,7 @@ MAX_MOMENTS = 12
 # 1995 to 2040 as seconds or milliseconds since 1970, and as digits run together.
 NUMERIC_TIMES = [(7.9e8, 2.2e9), (7.9e11, 2.2e12), (7.9e14, 2.2e15), (1995e10, 2040e10), (1995e8, 2040e8)]
 SPREADSHEET_DAYS = (34_700, 51_200)
-DATES_IN_DIGITS = (1995e4, 2040e4)
+DATE_IN_DIGITS = re.compile(r"(199|20[0-3])\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 _TIME_WORDS = ("time", "date", "hour", "minute", "day", "trip")
 
 
@@ -138,15 +139,28 @@ def moments_in(columns: list[Profile]) -> list[Moment]:
             days.append(spelt_out)
     clocks = [{"time": column} for column in columns if column.kind == "clock" and not column.meaning.says("duration")]
     whole = [Moment({"time": column}) for column in columns if is_timelike(column)]
+    if days and not whole and not clocks:
+        clocks = [{"time": column} for column in columns if _is_clock_in_digits(column)]
     if not whole and not clocks:
         clocks = [parts for side in (*SIDES, None) if "hour" in (parts := _parts(columns, side, "hour", "minute"))]
     return (whole + [Moment(day | clock) for clock in clocks for day in days])[:MAX_MOMENTS]
 
 
 def _is_date(column: Profile) -> bool:
-    if column.kind == "number" and column.meaning.says("date", "day"):
-        return column.is_whole and any(low < column.median < high for low, high in (SPREADSHEET_DAYS, DATES_IN_DIGITS))
-    return column.kind == "date"
+    if column.kind != "number" or not column.meaning.only(*_TIME_WORDS):
+        return column.kind == "date"
+    is_serial = column.meaning.says("date", "day") and SPREADSHEET_DAYS[0] < column.median < SPREADSHEET_DAYS[1]
+    return (is_serial and column.is_whole) or column.share_that(DATE_IN_DIGITS.fullmatch) == 1
+
+
+def _is_clock_in_digits(column: Profile) -> bool:
+    """Such as 80311 for 08:03:11, or 803 for 08:03."""
+    if not column.is_whole or not column.meaning.only(*_TIME_WORDS) or not 100 <= column.known_numbers.max() < 24e4:
+        return False
+    digits = column.known_numbers
+    has_seconds = digits.max() > 2400
+    is_valid = (digits % 100 < 60).all() and (not has_seconds or (digits // 100 % 100 < 60).all())
+    return bool(is_valid) and (column.meaning.says("time") or (has_seconds and column.median > 5e4))
 
 
 def _parts(columns: list[Profile], side: str | None, *parts: str) -> dict[str, Profile]:
@@ -267,6 +281,7 @@ def cast_ride(casting: Casting, ride: Ride) -> None:
             if side == "start" or column not in ride.start.parts.values():
                 casting.give(f"{side}_{part}", column)
     amounts = [column for column in casting.free if column.kind in ("number", "duration", "clock")]
+    amounts = [column for column in amounts if not _is_clock_of(column, ride.start)]
     called_so = [column for column in amounts if _is_called_duration(column)]
     if ride.end and ride.end.lead.kind != "empty":
         # With times rounded to the hour any small number agrees, so a bare number must come closer.
@@ -276,12 +291,25 @@ def cast_ride(casting: Casting, ride: Ride) -> None:
             agreeing = [column for column in candidates if fits[column][0] >= MOST and fits[column][1] > -2 * MINUTE]
             spelt_out = [column for column in candidates if fits[column][0] >= MOST and column.kind != "number"]
             casting.give("duration", max(agreeing or spelt_out, key=fits.__getitem__, default=None))
+        # One that disagrees measures something else, and would mark the wrong rides as false starts.
+        called_so = [c for c in called_so if len(c.cells) < 10 or not c.filled or ride.agreement(c)[0] >= 1 - MOST]
     else:
         called_so += [column for column in amounts if column.kind != "number" and column.meaning.only("trip", "time")]
-    casting.give("duration", min(called_so, key=lambda column: len(column.meaning.unknown), default=None))
+    casting.give("duration", max(called_so, key=_plainness, default=None))
+
+
+def _is_clock_of(column: Profile, moment: Moment) -> bool:
+    """Whether a column only repeats a moment's time of day."""
+    if column.kind != "clock":
+        return False
+    return bool((np.abs(Moment({"time": column}).times - moment.times % DAY) < MINUTE).mean() >= MOST)
+
+
+def _plainness(column: Profile) -> tuple[bool, int]:
+    return column.meaning.says("duration"), -len(column.meaning.unknown)
 
 
 def _is_called_duration(column: Profile) -> bool:
     meaning = column.meaning
-    is_amount = meaning.says("duration") or (meaning.says("minute", "time") and meaning.side != "end")
+    is_amount = meaning.says("duration") or (meaning.says("minute", "time") and (meaning.says("trip") or not meaning.side))
     return is_amount and meaning.only("duration", "minute", "time", "trip", "hour") and not is_timelike(column)

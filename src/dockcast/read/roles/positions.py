@@ -6,9 +6,11 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from dockcast.core.clock import HOUR, standard_offset
+from dockcast.core.notices import Notice
 from dockcast.read.profiles import Profile, kind_of
 from dockcast.read.raw import RawTable
-from dockcast.read.roles.casting import contradiction
+from dockcast.read.roles.casting import Casting
 from dockcast.read.words import meaning_of, tokens
 
 AXES = ("latitude", "longitude")
@@ -80,15 +82,31 @@ def as_position(one: Profile, other: Profile, timezone: str | None) -> tuple[Pro
     ways = [(one, other), (other, one)]
     if named := [way for way in ways if called_axis(way[0]) == "latitude" or called_axis(way[1]) == "longitude"]:
         latitude, longitude = named[0]
-        if abs(centre(latitude)) > 90 >= abs(centre(longitude)) and latitude.is_degrees:
-            raise contradiction(f"{latitude} holds {centre(latitude):.0f}, which is no latitude")
-        return latitude, longitude
+        is_swapped = latitude.is_degrees and _is_swapped(centre(latitude), centre(longitude), timezone)
+        return (longitude, latitude) if is_swapped else (latitude, longitude)
     ways = [way for way in ways if INHABITED_LATITUDES[0] < centre(way[0]) < INHABITED_LATITUDES[1]] or ways
     # Surveyors in some countries call the latitude x, so the range above comes first.
     by_letter = [way for way in ways if way[0].meaning.says("y") or way[1].meaning.says("x")]
     if len(ways) == 1 or by_letter:
         return (by_letter or ways)[0]
     return max(ways, key=lambda way: _likelihood(centre(way[0]), centre(way[1]), timezone))
+
+
+def _is_swapped(latitude: float, longitude: float, timezone: str | None) -> bool:
+    """Whether a system is on the globe, or in its own time zone, only the other way round."""
+    if not abs(longitude) <= 90 or timezone is None or abs(latitude) > 90:
+        return abs(latitude) > 90 >= abs(longitude)
+    meridian = 15 * standard_offset(timezone, 0) / HOUR
+    if abs(longitude - meridian) <= abs(latitude - meridian):  # which spares most files the loading of a map
+        return False
+    return _likelihood(longitude, latitude, timezone)[0] and not _likelihood(latitude, longitude, timezone)[0]
+
+
+def note_swapped_axes(casting: Casting) -> None:
+    for role, column in casting.roles.items():
+        if role.endswith("latitude") and called_axis(column) == "longitude" and column not in casting.given:
+            casting.notices.append(Notice("swapped-axes", f"{column} holds latitudes, and was read so."))
+            return
 
 
 def _likelihood(latitude: float, longitude: float, timezone: str | None) -> tuple[bool, bool, float]:

@@ -1,13 +1,16 @@
 """Which column is which in a table of stations, or of counts."""
 
+import re
+
 import numpy as np
 
 from dockcast.core.notices import Notice
 from dockcast.read.columns import Named, given_roles, match_roles, role_names
 from dockcast.read.profiles import Profile
+from dockcast.read.roles.audit import audit_kinds
 from dockcast.read.roles.casting import Casting, contradiction, false_header, question
 from dockcast.read.roles.moments import Moment, moments_in
-from dockcast.read.roles.positions import AXES, as_position, degree_columns
+from dockcast.read.roles.positions import AXES, as_position, degree_columns, note_swapped_axes
 from dockcast.read.when import PARTS, has_time
 
 USUAL_DOCKS = (4, 80)  # a system's median station
@@ -18,7 +21,9 @@ def _by_headers(columns: list[Profile], named: Named, *tables: str) -> tuple[Cas
     """The roles by the patterns of `columns.toml`, and which of them the user gave."""
     header = [column.header for column in columns]
     given = given_roles(header, role_names(*tables), named)
-    return Casting.of(columns, match_roles(header, tables, named)), set(given)
+    casting = Casting.of(columns, given)
+    casting.roles |= {role: columns[position] for role, position in match_roles(header, tables, named).items()}
+    return casting, set(given)
 
 
 def cast_stations(columns: list[Profile], named: Named, timezone: str | None) -> Casting | None:
@@ -37,6 +42,7 @@ def cast_stations(columns: list[Profile], named: Named, timezone: str | None) ->
     is_list = len(labels) == 2 and all(column.meaning.says("station") and column.is_unique for column in labels)
     if not (located or casting.has("capacity") or is_list or len(casting.roles) == len(columns) > 1):
         return None
+    audit_kinds(casting)
     if casting.has(*AXES) and not located:
         half = casting.roles.get("latitude") or casting.roles["longitude"]
         lacking = next(axis for axis in AXES if not casting.has(axis))
@@ -59,7 +65,9 @@ def _cast_position(casting: Casting, given: set[str], timezone: str | None) -> N
     elif len(lacking) == 2 and len(degrees) >= 2:
         casting.roles |= dict(zip(AXES, as_position(degrees[0], degrees[1], timezone), strict=True))
     elif not lacking and given.isdisjoint(AXES):
-        as_position(casting.roles["latitude"], casting.roles["longitude"], timezone)
+        position = as_position(casting.roles["latitude"], casting.roles["longitude"], timezone)
+        casting.roles |= dict(zip(AXES, position, strict=True))
+        note_swapped_axes(casting)
 
 
 def _cast_labels(casting: Casting, given: set[str], located: bool) -> None:
@@ -106,7 +114,8 @@ def _name_merit(column: Profile) -> tuple[bool, bool, int]:
 
 
 def _could_be_capacity(column: Profile) -> bool:
-    return column.is_whole and USUAL_DOCKS[0] <= column.median <= USUAL_DOCKS[1]
+    is_key = column.is_unique and column.distinct > 12
+    return column.is_whole and not is_key and USUAL_DOCKS[0] <= column.median <= USUAL_DOCKS[1]
 
 
 def _cast_capacity(casting: Casting, given: set[str], located: bool) -> None:
@@ -122,7 +131,8 @@ def _cast_capacity(casting: Casting, given: set[str], located: bool) -> None:
     unnamed = [column for column in amounts if not column.meaning.words and not _is_counter(column)]
     if called:
         casting.give("capacity", max(called, key=lambda column: (column.median, not column.meaning.unknown)))
-    elif located and len(unnamed) == 1 and not any(column.meaning.words for column in casting.columns):
+    # A header with a real word in it may mean a height or a ward.
+    elif located and len(unnamed) == 1 and not re.search(r"[^\W\d_]{4}", unnamed[0].header.lower().replace("column", "")):
         casting.give("capacity", unnamed[0])
     elif unnamed:
         message = f"No column gives its capacities, unless {unnamed[0]} does: `columns=capacity={unnamed[0].header}`."
@@ -148,6 +158,7 @@ def cast_counts(columns: list[Profile], named: Named) -> Casting | None:
     counts = [casting.roles[role] for role in ("departures", "arrivals") if casting.has(role)]
     if any(column.kind in ("time", "date", "clock") for column in counts):
         return None  # `starts` and `ends` may be times
+    audit_kinds(casting)
     _cast_counted_station(casting, given)
     if len(counts) == 1 and (total := counts[0].known_numbers.sum()):
         unnamed = [column for column in casting.free if not column.meaning.words and _is_count(column)]

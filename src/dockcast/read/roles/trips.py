@@ -5,7 +5,8 @@ from dockcast.core.notices import Notice
 from dockcast.read import riders
 from dockcast.read.columns import Named, given_roles
 from dockcast.read.profiles import Profile
-from dockcast.read.roles.casting import SIDES, Casting, contradiction, false_header, question
+from dockcast.read.roles.audit import audit_trips
+from dockcast.read.roles.casting import SIDES, Casting, contradiction, question
 from dockcast.read.roles.endpoints import cast_endpoints, is_called_bike, is_called_station
 from dockcast.read.roles.moments import MOST, cast_ride, find_ride
 from dockcast.read.roles.positions import AXES
@@ -38,8 +39,10 @@ def is_called_trips(header: list[str], named: Named) -> bool:
     return is_plain or len({meaning.side for meaning in placed}) == 2 or (bool(placed) and is_timed)
 
 
-def cast_trips(columns: list[Profile], named: Named, timezone: str | None) -> Casting | None:
-    """The roles of a table's columns as trips, or None if no column is a start time.
+def cast_trips(columns: list[Profile], named: Named, timezone: str | None, *, insist: bool) -> Casting | None:
+    """The roles of a table's columns as trips, or None if it does not hold trips.
+
+    With `insist`, a start time is enough. Without it, the table must have more of a trip's roles.
 
     Raises:
         DockcastError: The values contradict the headers, or leave open something that matters.
@@ -51,10 +54,14 @@ def cast_trips(columns: list[Profile], named: Named, timezone: str | None) -> Ca
     cast_endpoints(casting, ride, timezone)
     _cast_categories(casting)
     _cast_ids(casting)
+    if not insist and not _is_convincing(casting):
+        return None
+    audit_trips(casting, ride)
+    _check_whole(casting)
     return casting
 
 
-def is_convincing(casting: Casting) -> bool:
+def _is_convincing(casting: Casting) -> bool:
     """Whether a table that is not called trips has enough of their roles to be taken for them."""
     has_places = all(casting.has(*(f"{side}_{label}" for label in (*_LABELS, "latitude"))) for side in SIDES)
     has_end = casting.has("duration", *(f"end_{part}" for part in PARTS))
@@ -67,9 +74,8 @@ def is_convincing(casting: Casting) -> bool:
     return is_started and has_end and is_described
 
 
-def check_trips(casting: Casting) -> None:
+def _check_whole(casting: Casting) -> None:
     """Stop for what would be misread, and note what is missing."""
-    casting.refuse_impossible_headers()
     for column in casting.free:
         meaning = column.meaning
         is_count = meaning.says("count") and meaning.only("count", "trip", "id") and not meaning.unknown
@@ -78,9 +84,6 @@ def check_trips(casting: Casting) -> None:
                 f"each row seems to stand for several trips, counted in {column}. Add single trips or hourly "
                 f"counts by station, or read each row as one trip with `ignore={column.header}`."
             )
-        is_claim = is_called_station(column) or (meaning.side and meaning.says("time", "date") and not meaning.unknown)
-        if is_claim and column.filled and _is_false_claim(casting, column):
-            raise false_header(column)
     if not casting.has("duration", *(f"end_{part}" for part in PARTS)):
         unknown = [column for column in casting.free if not column.meaning.words and _could_be_duration(column)]
         if unknown:
@@ -88,18 +91,12 @@ def check_trips(casting: Casting) -> None:
         _note_missing(casting, "no-end", "when rides end, so they give no arrivals", "end_time")
     lacking = [side for side in SIDES if not casting.has(*(f"{side}_{label}" for label in _LABELS))]
     if lacking:
+        unknown = [column for column in casting.free if column.meaning.only("station", "name") and column.is_wordy]
+        if names := [column for column in unknown if column.distinct > 2 and column.coverage < 0.95]:
+            raise question(f"it lacks stations, unless {names[0]} has some", f"{lacking[0]}_station", names[0])
         where = " or ".join(f"{side}s" for side in lacking)
         fault = f"at which station a ride {where}, so that counts only for the system as a whole"
         _note_missing(casting, "no-stations", fault, f"{lacking[0]}_station")
-
-
-def _is_false_claim(casting: Casting, column: Profile) -> bool:
-    """Whether a header names a role that its values could not play, and that went to a column called otherwise."""
-    side = column.meaning.side
-    if column.meaning.says("time", "date"):
-        holder = casting.roles.get(f"{side}_time")
-        return bool(holder and holder.meaning.side != side and holder.meaning.words and column.kind == "text")
-    return column.kind in ("time", "date") or (column.is_degrees and column.meaning.says("id", "name"))
 
 
 def _could_be_duration(column: Profile) -> bool:
@@ -123,30 +120,29 @@ def _cast_categories(casting: Casting) -> None:
         if meaning.says("electric") or (meaning.says("type") and (meaning.says("bike") or "rideable" in column.header)):
             casting.give("bike_type", column)
     unnamed = [column for column in few if not column.meaning.words and column.kind == "text"]
-    casting.give("bike_type", next((c for c in unnamed if _share(c, riders.BIKE_TYPE.search) >= MOST), None))
+    casting.give("bike_type", next((c for c in unnamed if c.share_that(riders.BIKE_TYPE.search) >= MOST), None))
 
     called = [column for column in few if column.meaning.says("rider") and column in casting.free]
-    called = [c for c in called if c.meaning.only("rider", "type", "trip", "role", "name") and not _is_rider_id(c)]
-    evident = [column for column in unnamed if column in casting.free and _share(column, riders.PLAINLY.search) >= MOST]
+    called = [c for c in called if c.meaning.only("rider", "type", "trip", "role", "name", "flag") and not _is_rider_id(c)]
+    evident = [column for column in unnamed if column in casting.free and column.share_that(riders.PLAINLY.search) >= MOST]
 
     def merit(column: Profile) -> tuple[bool, bool, float]:
-        return not column.meaning.says("role", "name"), not column.meaning.unknown, _share(column, riders.kind_of_rider)
+        return not column.meaning.says("role", "name"), not column.meaning.unknown, column.share_that(riders.kind_of_rider)
 
     casting.give("rider", max(called or evident, key=merit, default=None))
     for column in (column for column in few if column in casting.free):
-        is_flag = column.meaning.says("staff") and column.meaning.only("staff", "trip", "other", "rider")
+        is_flag = column.meaning.says("staff") and column.meaning.only("staff", "trip", "other", "rider", "flag")
         is_open = column.meaning.only("rider", "type", "role", "trip", "other")
-        if is_flag or (is_open and (column.meaning.says("role") or 0 < _share(column, riders.is_staff) < 1)):
+        if is_flag or (is_open and (column.meaning.says("role") or _has_some_staff(column))):
             casting.give("staff", column)
+
+
+def _has_some_staff(column: Profile) -> bool:
+    return 0 < sum(riders.is_staff(label.lower()) for label in column.counts) < column.distinct
 
 
 def _is_rider_id(column: Profile) -> bool:
     return column.kind == "number" and not column.meaning.says("type") and column.distinct > 2
-
-
-def _share(column: Profile, test: riders.Test) -> float:
-    """The share of a column's filled cells that pass."""
-    return sum(count for label, count in column.counts.items() if test(label.lower())) / max(column.filled, 1)
 
 
 def _cast_ids(casting: Casting) -> None:
@@ -158,7 +154,7 @@ def _cast_ids(casting: Casting) -> None:
         return meaning.says("trip"), not meaning.unknown, meaning.says("id"), -len(column.header), column.header
 
     bikes = [column for column in labels if is_called_bike(column)]
-    is_type = [column for column in bikes if column.is_wordy and _share(column, riders.BIKE_TYPE.search) >= MOST]
+    is_type = [column for column in bikes if column.is_wordy and column.share_that(riders.BIKE_TYPE.search) >= MOST]
     casting.give("bike_type", next(iter(is_type), None))
     bikes = [column for column in bikes if column not in is_type]
     casting.give("bike_id", max(bikes, key=lambda column: plainness(column)[1:], default=None))
@@ -170,7 +166,8 @@ def _cast_ids(casting: Casting) -> None:
     unnamed = [
         column
         for column in labels
-        if column.meaning.only("trip", "id") and column.header.strip() and column.is_unique and not column.is_wordy
+        if column.meaning.only("trip", "id") and column.header.strip() and not column.is_wordy
+        if column.distinct >= 0.99 * len(column.cells)
         if (column.kind == "text" or column.is_whole) and (column.position == 0 or column.distinct >= MAX_CATEGORIES)
         if not column.meaning.side and not column.meaning.unknown[1:]
     ]
