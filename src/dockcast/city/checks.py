@@ -18,6 +18,7 @@ BUSY_NIGHT = 0.11  # a share of trips; an even spread over the day would give 0.
 SAME_DAY_SHAPE = 0.9  # a correlation between two files' trips by the hour
 CLEARLY_BETTER = 0.2  # in that correlation; the seasons alone move it by less
 FEWEST_HOURS_SHIFTED = 2
+FEWEST_HOURS_IN_ONE_DAY = 4  # a weekend's day runs up to three hours later than a weekday
 SHARED_STATIONS = 0.2  # of a file's stations, the least that other files have too if they are of one system
 
 
@@ -32,7 +33,7 @@ def check_city(city: Snapshot) -> list[Notice]:
     """
     profiles = _daily_profiles(city)
     nocturnal = _night_rush(city, profiles)
-    return [*(nocturnal or _jumping_rush(profiles)), *_strange_stations(city), *weather_notices(city)]
+    return [*(nocturnal or _jumping_rush(city, profiles)), *_strange_stations(city), *weather_notices(city)]
 
 
 def _daily_profiles(city: Snapshot) -> list[tuple[Source, np.ndarray]]:
@@ -80,7 +81,7 @@ def _likely_clock(city: Snapshot, source: Source, trips: np.ndarray) -> str:
     return clock if _night_share(trips, later) < BUSY_NIGHT / 2 else "ZONE"
 
 
-def _jumping_rush(profiles: list[tuple[Source, np.ndarray]]) -> list[Notice]:
+def _jumping_rush(city: Snapshot, profiles: list[tuple[Source, np.ndarray]]) -> list[Notice]:
     """Files whose day has the shape of the others', but hours earlier or later."""
     shapes = [
         (source, np.sqrt(trips / trips.sum()))  # the root lets the quiet night count as much as the peaks
@@ -94,11 +95,14 @@ def _jumping_rush(profiles: list[tuple[Source, np.ndarray]]) -> list[Notice]:
     usual = min(
         (shape for _, shape in shapes), key=lambda shape: (np.abs(shape - typical).sum().round(6), shape[NIGHT].sum())
     )
+    by_day = city.table("quarters").group_by("source", pl.col("time") // DAY).agg(pl.sum("trips"))
+    brief = set(by_day.filter(pl.max("trips").over("source") * 4 > pl.sum("trips").over("source"))["source"])
     shifted = defaultdict(list)
     for source, shape in shapes:
         likeness = {hours: np.corrcoef(np.roll(usual, hours), shape)[0, 1] for hours in range(-11, 13)}
         hours = max(likeness, key=likeness.__getitem__)
-        if abs(hours) >= FEWEST_HOURS_SHIFTED and likeness[hours] >= max(SAME_DAY_SHAPE, likeness[0] + CLEARLY_BETTER):
+        fewest = FEWEST_HOURS_IN_ONE_DAY if source.id in brief else FEWEST_HOURS_SHIFTED
+        if abs(hours) >= fewest and likeness[hours] >= max(SAME_DAY_SHAPE, likeness[0] + CLEARLY_BETTER):
             shifted[hours].append(source.name)
     return [
         Notice(

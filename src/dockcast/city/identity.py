@@ -175,6 +175,8 @@ def _merge_all(spellings: list[Spelling]) -> None:
         elif spelling.is_bare:
             exact = [other for other in by_id[spelling.id_key] if other.id == spelling.id and other is not spelling]
             _join_best(spelling, exact or by_id[spelling.id_key], "id")
+            if len(by_id[spelling.id_key]) == 1:  # a name such as "3M" looks like an id
+                _join_best(spelling, by_name[_name_key(spelling.id)], "name")
     for spelling in spellings:
         owners = by_alias.get(spelling.id_key, [])
         unlisted = not any(member.tables for member in spelling.group)

@@ -25,11 +25,7 @@ def _patterns() -> dict[str, dict[str, list[re.Pattern[str]]]]:
 
 
 def role_names(*tables: str) -> list[str]:
-    """The roles of some of the tables in `columns.toml`, or of all."""
-    if not tables:
-        from dockcast.read.recognise import ROLES
-
-        return list(ROLES)
+    """The roles of some of the tables in `columns.toml`."""
     return list(dict.fromkeys(role for table in tables for role in _patterns()[table]))
 
 

@@ -137,10 +137,6 @@ class Profile:
         """Whether it holds names, and not ids."""
         return self.kind == "text" and sum(map(cells.is_wordy, self.examples)) * 2 > len(self.examples)
 
-    @property
-    def is_all_words(self) -> bool:
-        return self.is_wordy and all(map(cells.is_wordy, self.counts))
-
     @cached_property
     def is_degrees(self) -> bool:
         """Whether it could be the latitudes, or the longitudes, of one system."""

@@ -26,7 +26,6 @@ STAFF = re.compile(
 CAMPUS = re.compile(r"student|faculty")
 
 
-
 def kind_of_rider(word: str) -> str | None:
     return "casual" if CASUAL.search(word) else "registered" if REGISTERED.search(word) else None
 

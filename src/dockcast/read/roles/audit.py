@@ -27,7 +27,12 @@ def audit_kinds(casting: Casting) -> None:
         if (
             (is_thing and column.kind in ("time", "date", "clock"))
             or (is_label and column.kind in ("point", "duration") and column.distinct >= FEWEST_LABELS)
-            or (is_label and not meaning.says(*AXES, "x", "y") and column.is_degrees and column.distinct >= FEWEST_LABELS)
+            or (
+                is_label
+                and not meaning.says(*AXES, "x", "y")
+                and column.is_degrees
+                and column.distinct >= FEWEST_LABELS
+            )
             or (called_axis(column) and column.kind == "text" and column.distinct > 1)
         ):
             raise false_header(column)
@@ -46,7 +51,9 @@ def _audit_times(casting: Casting) -> None:
     """A column called a side's time must hold times, unless another with that name does."""
     for column in casting.free:
         meaning = column.meaning
-        is_claim = meaning.side and meaning.says("time", "date") and meaning.only("time", "date") and not meaning.unknown
+        is_claim = (
+            meaning.side and meaning.says("time", "date") and meaning.only("time", "date") and not meaning.unknown
+        )
         if is_claim and column.kind in ("text", "number", "point") and column.distinct >= FEWEST_LABELS:
             holder = casting.roles.get(f"{meaning.side}_time")
             if holder is None or (holder.meaning.side != meaning.side and holder not in casting.given):
@@ -110,7 +117,9 @@ def _audit_duration(casting: Casting, ride: Ride) -> None:
 def _audit_riders(casting: Casting) -> None:
     for column in casting.columns:
         meaning = column.meaning
-        is_other = meaning.says("id", "station", "duration", "bike") and not meaning.says("rider") and not meaning.unknown
+        is_other = (
+            meaning.says("id", "station", "duration", "bike") and not meaning.says("rider") and not meaning.unknown
+        )
         is_open = is_other and column.kind == "text" and column.coverage > SHARED and column not in casting.given
         if is_open and column.share_that(riders.PLAINLY.search) >= MOST:
             raise false_header(column)

@@ -73,7 +73,11 @@ def order(ride: Ride, ones: Sequence[Profile], others: Sequence[Profile], width:
     each column that is in its place, and a key in front, divides the chance of that by the table's `width`.
     """
     steps = {other.position - one.position for one, other in zip(ones, others, strict=True)}
-    if ride.end is None or len(steps) != 1 or float(width) ** -(len(ride.start.parts) + len(ones) + has_key) > BY_ACCIDENT:
+    if (
+        ride.end is None
+        or len(steps) != 1
+        or float(width) ** -(len(ride.start.parts) + len(ones) + has_key) > BY_ACCIDENT
+    ):
         return 0
     step, time_step = steps.pop(), ride.end.lead.position - ride.start.lead.position
     direction = int(np.sign(step * time_step))

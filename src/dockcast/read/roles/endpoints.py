@@ -12,6 +12,7 @@ from operator import ne
 import numpy as np
 
 from dockcast.core.notices import Notice
+from dockcast.read import cells
 from dockcast.read.profiles import Profile, fixes
 from dockcast.read.roles import direction
 from dockcast.read.roles.casting import SIDES, Casting, contradiction, question
@@ -280,9 +281,10 @@ def _cast_labels(casting: Casting, side: str, columns: list[Profile]) -> None:
         casting.give(names, columns[1])
     elif columns:
         (column,) = columns
-        all_names = (column.is_wordy and column.meaning.says("name")) or column.is_all_words
-        is_name = casting.has(ids) or (all_names and not column.meaning.says("id"))
-        casting.give(names if is_name or (column.meaning.says("name") and not column.filled) else ids, column)
+        meaning = column.meaning
+        are_words = column.is_wordy and column.share_that(cells.is_wordy) >= MOST and not meaning.says("id")
+        is_name = casting.has(ids) or are_words or (meaning.says("name") and not meaning.says("id"))
+        casting.give(names if is_name else ids, column)
 
 
 def _position_pairs(casting: Casting, timezone: str | None) -> list[Pair]:
@@ -306,7 +308,11 @@ def _position_pairs(casting: Casting, timezone: str | None) -> list[Pair]:
     for one, other in combinations(near, 2):
         if set(one.columns).isdisjoint(other.columns):
             named_first = [max(pair.columns, key=lambda column: bool(called_axis(column))) for pair in (one, other)]
-            return [one, other] if as_position(named_first[0], named_first[1], timezone)[0] in one.columns else [other, one]
+            return (
+                [one, other]
+                if as_position(named_first[0], named_first[1], timezone)[0] in one.columns
+                else [other, one]
+            )
     starts = [column for column in columns if column.meaning.side == "start"]
     if len(starts) == 2:
         return [Pair(column, None) for column in as_position(starts[0], starts[1], timezone)]

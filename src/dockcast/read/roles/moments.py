@@ -311,5 +311,7 @@ def _plainness(column: Profile) -> tuple[bool, int]:
 
 def _is_called_duration(column: Profile) -> bool:
     meaning = column.meaning
-    is_amount = meaning.says("duration") or (meaning.says("minute", "time") and (meaning.says("trip") or not meaning.side))
+    is_amount = meaning.says("duration") or (
+        meaning.says("minute", "time") and (meaning.says("trip") or not meaning.side)
+    )
     return is_amount and meaning.only("duration", "minute", "time", "trip", "hour") and not is_timelike(column)

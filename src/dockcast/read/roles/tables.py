@@ -132,7 +132,9 @@ def _cast_capacity(casting: Casting, given: set[str], located: bool) -> None:
     if called:
         casting.give("capacity", max(called, key=lambda column: (column.median, not column.meaning.unknown)))
     # A header with a real word in it may mean a height or a ward.
-    elif located and len(unnamed) == 1 and not re.search(r"[^\W\d_]{4}", unnamed[0].header.lower().replace("column", "")):
+    elif (
+        located and len(unnamed) == 1 and not re.search(r"[^\W\d_]{4}", unnamed[0].header.lower().replace("column", ""))
+    ):
         casting.give("capacity", unnamed[0])
     elif unnamed:
         message = f"No column gives its capacities, unless {unnamed[0]} does: `columns=capacity={unnamed[0].header}`."

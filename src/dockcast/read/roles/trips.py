@@ -123,11 +123,19 @@ def _cast_categories(casting: Casting) -> None:
     casting.give("bike_type", next((c for c in unnamed if c.share_that(riders.BIKE_TYPE.search) >= MOST), None))
 
     called = [column for column in few if column.meaning.says("rider") and column in casting.free]
-    called = [c for c in called if c.meaning.only("rider", "type", "trip", "role", "name", "flag") and not _is_rider_id(c)]
-    evident = [column for column in unnamed if column in casting.free and column.share_that(riders.PLAINLY.search) >= MOST]
+    called = [
+        c for c in called if c.meaning.only("rider", "type", "trip", "role", "name", "flag") and not _is_rider_id(c)
+    ]
+    evident = [
+        column for column in unnamed if column in casting.free and column.share_that(riders.PLAINLY.search) >= MOST
+    ]
 
     def merit(column: Profile) -> tuple[bool, bool, float]:
-        return not column.meaning.says("role", "name"), not column.meaning.unknown, column.share_that(riders.kind_of_rider)
+        return (
+            not column.meaning.says("role", "name"),
+            not column.meaning.unknown,
+            column.share_that(riders.kind_of_rider),
+        )
 
     casting.give("rider", max(called or evident, key=merit, default=None))
     for column in (column for column in few if column in casting.free):
