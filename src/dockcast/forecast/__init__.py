@@ -3,6 +3,7 @@
 from dockcast.forecast.fitted import FittedForecaster
 from dockcast.forecast.history import Forecaster, History
 from dockcast.forecast.origins import Moment
-from dockcast.forecast.predict import CityForecast, Rates
+from dockcast.forecast.result import CityForecast, Rates
+from dockcast.forecast.settings import ForecastSettings
 
-__all__ = ["CityForecast", "FittedForecaster", "Forecaster", "History", "Moment", "Rates"]
+__all__ = ["CityForecast", "FittedForecaster", "ForecastSettings", "Forecaster", "History", "Moment", "Rates"]

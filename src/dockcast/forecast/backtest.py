@@ -1,6 +1,6 @@
 """Scoring what would have been forecast on past days."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
@@ -9,25 +9,37 @@ import polars as pl
 
 from dockcast.city.panel import DIRECTIONS
 from dockcast.city.snapshot import Snapshot
-from dockcast.core.errors import DockcastError, require_between
-from dockcast.core.scores import pinball_losses, poisson_deviances
+from dockcast.core.errors import DockcastError
+from dockcast.core.notices import Notice
 from dockcast.core.summary import Block, Summary
 from dockcast.forecast.baselines import HourOfWeekMean
-from dockcast.forecast.distribution import central_coverage, quantiles_of
 from dockcast.forecast.history import Forecaster
 from dockcast.forecast.levels import LEVELS, USUAL_QUANTILES, Level
-from dockcast.forecast.model import Outlook
-from dockcast.forecast.predict import MAX_HOURS, Moment, day_hours, weather_note, weather_sources
+from dockcast.forecast.notices import history_notices, weather_note, weather_notices
+from dockcast.forecast.origins import Moment, check_hours
+from dockcast.forecast.present import Present
 from dockcast.forecast.rolling import Rolling
+from dockcast.forecast.scoring import losses, score_table
+from dockcast.forecast.settings import ForecastSettings
 
-METRICS = ("rmse", "mae", "deviance", "pinball", "coverage")
+DEFAULT = "default"
+BASELINES = {"last-week": 1, "hour-of-week-mean": 4}  # and the weeks that they average
 
 
 @dataclass(repr=False)
 class Backtest(Summary):
-    """`forecasts` are the default model's. Scores are by level, by hours ahead and by station.
+    """Forecasts of trips made, scored against the trips that were.
 
-    `coverage` is the share of counts whose randomised probability integral transform is between 0.1 and 0.9.
+    Attributes:
+        headline: What was forecast.
+        forecasts: The default model's, by station, each with its `origin`. In a city with status, they also have
+            `departures_wanted` and `arrivals_wanted`.
+        scores: By model, level and direction. `coverage` is the share of counts whose randomised probability integral
+            transform is between 0.1 and 0.9.
+        by_horizon: Stations' scores by hours ahead.
+        by_station: Their scores by station.
+        system: The system's forecasts beside what happened.
+        notices: Warnings, as data.
     """
 
     headline: str
@@ -35,17 +47,34 @@ class Backtest(Summary):
     scores: pl.DataFrame
     by_horizon: pl.DataFrame
     by_station: pl.DataFrame
-    system: pl.DataFrame  # the system's forecasts beside what happened
+    system: pl.DataFrame
+    notices: list[Notice] = field(default_factory=list)
 
     def blocks(self) -> list[Block]:
-        step = 6 if (self.by_horizon["hours_ahead"] <= 48).all() else 24
+        longest = self.by_horizon["hours_ahead"].to_numpy().max()
+        step = 1 if longest <= 6 else 6 if longest <= 48 else 24
         spans = self.by_horizon.filter(direction="departures").group_by(
             "model", up_to_hours_ahead=(pl.col("hours_ahead") + step - 1) // step * step, maintain_order=True
         )
-        deviance = spans.agg((pl.col("deviance") * pl.col("cells")).sum() / pl.sum("cells")).pivot(
-            "model", index="up_to_hours_ahead"
-        )
-        return [self.headline, self.scores.drop("cells"), "Deviance of stations' departures, by horizon:", deviance]
+        deviance = spans.agg((pl.col("deviance") * pl.col("cells")).sum() / pl.sum("cells"))
+        notes = [str(notice) for notice in self.notices if not notice.code.endswith("-weather")]
+        return [
+            "\n".join([self.headline, *notes]),
+            self.scores.drop("cells"),
+            "Deviance of stations' departures, by horizon:",
+            deviance.pivot("model", index="up_to_hours_ahead"),
+        ]
+
+
+@dataclass
+class _Scored:
+    """One origin's results. Sums of losses are by model and level, and then by metric and direction."""
+
+    stations: pl.DataFrame
+    system: pl.DataFrame
+    weather: pl.Series
+    by_hour: dict[tuple[str, str], np.ndarray]
+    by_station: dict[str, np.ndarray]
 
 
 @dataclass
@@ -53,91 +82,46 @@ class _Scorer:
     hours: int | None
     models: dict[str, Forecaster]
     levels: list[Level]
+    overdispersion: list[np.ndarray | None]  # by level
     scored: np.ndarray
-    zone_excess: np.ndarray | None = field(default=None)
 
-    def __call__(
-        self, rolling: Rolling, origin: int
-    ) -> tuple[pl.DataFrame, pl.DataFrame, pl.Series, dict[tuple[str, str], tuple[np.ndarray, np.ndarray]]]:
-        past = rolling.history.before(origin)
-        hours = day_hours(past, origin) if self.hours is None else origin + np.arange(self.hours)
-        outlook, actual, times = rolling.model.outlook(past, hours), rolling.actual(hours), past.times(hours)
-        means = {"default": outlook.mean} | {
-            name: _checked(model.predict(past, hours), outlook, name) for name, model in self.models.items()
-        }
-        sums = {}
-        for level in self.levels:
-            included = self.scored if level.name == "station" else rolling.model.habits.started
-            seen = (
-                level.total(actual, included)
-                if level.name == "station"
-                else np.where(
-                    np.isnan(actual).all(axis=2, keepdims=True), np.nan, level.total(np.nan_to_num(actual), included)
-                )
-            )
-            for name, mean in means.items():
-                mean = level.total(mean, included)
-                variance = level.variance(outlook, included, self.zone_excess) if name == "default" else mean
-                losses = _losses(seen, mean, variance)
-                sums[name, level.name] = losses.sum(axis=3), losses.sum(axis=2)
-        started = rolling.model.habits.started
-        stations, system = (
-            level.table(
-                times, started, level.total(outlook.mean, started), level.variance(outlook, started), USUAL_QUANTILES
-            )
-            for level in (self.levels[0], self.levels[-1])
+    def __call__(self, rolling: Rolling, origin: int) -> _Scored:
+        forecast = rolling.forecast(origin, self.hours)
+        past, hours, started = forecast.history, forecast.hours, forecast.present.started
+        made, actual, times = forecast.present.made(forecast.outlook, hours), rolling.actual(hours), past.times(hours)
+        others = {name: _checked(model.predict(past, hours), made.mean, name) for name, model in self.models.items()}
+        by_hour, by_station = {}, {}
+        for level, overdispersion in zip(self.levels, self.overdispersion, strict=True):
+            included = self.scored if level.name == "station" else started
+            counts = level.known_total(actual, included)
+            for name, mean in ({DEFAULT: made.mean} | others).items():
+                variance = level.variance(made, included, overdispersion) if name == DEFAULT else None
+                cells = losses(counts, level.total(mean, included), variance)
+                by_hour[name, level.name] = cells.sum(axis=3, dtype=float)
+                if level.name == "station":
+                    by_station[name] = cells.sum(axis=2, dtype=float)
+
+        station, system = self.levels[0], self.levels[-1]
+        stations, total = (
+            level.table(times, started, level.total(made.mean, started), level.variance(made, started), USUAL_QUANTILES)
+            for level in (station, system)
         )
-        system = system.with_columns(actual=pl.Series(seen[0, :, 0], nan_to_null=True))
-        return stations.with_columns(origin=times[:1].item()), system, weather_sources(past, rolling.model, hours), sums
+        stations = stations.with_columns(origin=times[:1].item())
+        if forecast.outlook.trips == "wanted":
+            wanted = zip(DIRECTIONS, station.total(forecast.outlook.mean, started), strict=True)
+            stations = stations.with_columns(
+                pl.Series(f"{name}_wanted", mean.T.ravel(), pl.Float64).round(6) for name, mean in wanted
+            )
+        total = total.with_columns(actual=pl.Series(system.known_total(actual, started)[0, :, 0], nan_to_null=True))
+        return _Scored(stations, total, forecast.weather, by_hour, by_station)
 
 
-def _checked(mean: np.ndarray, outlook: Outlook, name: str) -> np.ndarray:
-    if np.shape(mean) != outlook.mean.shape or not (np.asarray(mean) >= 0).all():
+def _checked(mean: np.ndarray, default: np.ndarray, name: str) -> np.ndarray:
+    if np.shape(mean) != default.shape or not (np.asarray(mean) >= 0).all():
         raise DockcastError(
-            f"The model {name!r} must return non-negative means of shape {outlook.mean.shape}, not {np.shape(mean)}."
+            f"The model {name!r} must return non-negative means of shape {default.shape}, not {np.shape(mean)}."
         )
     return np.asarray(mean)
-
-
-def _losses(actual: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    """Each cell's share of `METRICS`, and last whether it counts."""
-    known = ~np.isnan(actual)
-    actual, mean, variance = actual[known], mean[known], variance[known]
-    quantiles = quantiles_of(mean, variance, USUAL_QUANTILES)
-    pinball = np.mean(
-        [pinball_losses(actual, count, level) for count, level in zip(quantiles, USUAL_QUANTILES, strict=True)], axis=0
-    )
-    losses = np.zeros((len(METRICS) + 1, *known.shape))
-    for row, values in zip(
-        losses,
-        (
-            (actual - mean) ** 2,
-            np.abs(actual - mean),
-            poisson_deviances(actual, mean),
-            pinball,
-            central_coverage(actual, mean, variance),
-            1,
-        ),
-        strict=True,
-    ):
-        row[known] = values
-    return losses
-
-
-def _score_table(sums: np.ndarray, model: str, key: pl.Series) -> pl.DataFrame:
-    """From sums by metric, direction and `key`."""
-    cells = sums[-1].ravel()
-    means = {name: total.ravel() / np.maximum(cells, 1) for name, total in zip(METRICS, sums, strict=False)}
-    table = pl.DataFrame(
-        {
-            "model": model,
-            key.name: pl.concat([key, key]),
-            "direction": np.repeat(DIRECTIONS, len(key)),
-            **means,
-            "cells": cells.astype(int),
-        }
-    )
-    return table.filter(pl.col("cells") > 0).with_columns(pl.col("rmse").sqrt()).with_columns(pl.col(METRICS).round(6))
 
 
 def backtest_city(
@@ -146,58 +130,67 @@ def backtest_city(
     days: int,
     *,
     hours: int | None = None,
+    every_hours: int = 24,
+    observed_weather: bool = True,
     models: Mapping[str, Forecaster] | None = None,
+    settings: ForecastSettings | None = None,
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Backtest:
-    """Forecast from the same time on each of `days` days: one day ahead, or `hours`."""
-    require_between(24 if hours is None else hours, 1, MAX_HOURS, "--hours")
-    rolling = Rolling.of(city, start, days, hours, seed)
-    first, stations = rolling.history.before(rolling.origins[0]), rolling.history.panel.stations
-    others: dict[str, Forecaster] = {
-        **(models or {}),
-        "last-week": HourOfWeekMean(1),
-        "hour-of-week-mean": HourOfWeekMean(4),
-    }
+    """See `City.backtest`."""
+    check_hours(hours)
+    if taken := {DEFAULT, *BASELINES} & set(models or ()):
+        raise DockcastError(f"The name {taken.pop()!r} is one of dockcast's own models. Give yours another.")
+    rolling = Rolling.of(
+        city, start, days, hours, seed, every_hours=every_hours, observed_weather=observed_weather, settings=settings
+    )
+    first = rolling.present(rolling.origins[0])
+    stations, scored = first.history.panel.stations, _scored_stations(first)
+    others: dict[str, Forecaster] = {**(models or {}), **{name: HourOfWeekMean(n) for name, n in BASELINES.items()}}
     for model in others.values():
-        model.fit(first)
-    # Stations are scored if they had a departure before the first origin.
-    used = np.nansum(first.panel.counts[rolling.model.order][0], axis=0) > 0
-    scored = used & rolling.model.habits.started & ((np.arange(len(used)) < len(used) - 1) | (not used[:-1].any()))
+        model.fit(first.history)
     levels = [Level.of(name, stations, seed) for name in LEVELS if name != "zone" or stations["latitude"].count()]
-    zone_excess = levels[1].excess(
-        rolling.model.outlook(first, rolling.origins[0] + np.arange(1)), rolling.model.habits.started
-    )
-    forecasts, system, weather, sums = zip(
-        *rolling.run(_Scorer(hours, others, levels, scored, zone_excess), executor, "Backtesting days"), strict=True
-    )
+    scorer = _Scorer(hours, others, levels, [level.overdispersion(first, first.started) for level in levels], scored)
+    results = rolling.run(scorer, executor, "Backtesting")
 
-    scores, by_horizon, by_station = [], [], []
-    longest = max(len(sources) for sources in weather)
-    for model_name, level in sums[0]:
-        hourly = sum(
-            np.pad(day[model_name, level][0], ((0, 0), (0, 0), (0, longest - len(sources))))
-            for day, sources in zip(sums, weather, strict=True)
-        )
-        scores.append(_score_table(np.sum(hourly, axis=2, keepdims=True), model_name, pl.Series("level", [level])))
-        if level == "station":
-            by_horizon.append(
-                _score_table(np.asarray(hourly), model_name, pl.Series("hours_ahead", range(1, longest + 1)))
-            )
-            by_station.append(
-                _score_table(
-                    np.sum([day[model_name, level][1] for day in sums], axis=0),
-                    model_name,
-                    stations["station"].filter(scored),
-                )
-            )
-    table = pl.concat(scores).sort("direction", descending=True, maintain_order=True)
-    if table.is_empty():
+    scores, by_horizon, by_station = _score_tables(results, stations["station"].filter(scored))
+    if scores.is_empty():
         raise DockcastError(f"The city has no data in the {days} days from {start}. `dockcast info` shows its gaps.")
+    weather = pl.concat([result.weather for result in results])
+    every = "" if every_hours == 24 else f", every {every_hours} h"
     headline = (
-        f"{days} days from {system[0]['time'][0]:%Y-%m-%d %H:%M}, fitted once on earlier data; "
-        f"{scored.sum():,} stations scored.\n{weather_note(pl.concat(weather))}"
+        f"{days} days from {results[0].system['time'][0]:%Y-%m-%d %H:%M}{every}, fitted once on earlier data; "
+        f"{scored.sum():,} stations scored, on trips made.\n{weather_note(weather)}"
     )
-    return Backtest(
-        headline, pl.concat(forecasts), table, pl.concat(by_horizon), pl.concat(by_station), pl.concat(system)
-    )
+    notices = [*history_notices(first), *weather_notices(weather, withholds_weather=False)]
+    times = pl.concat([result.system["time"] for result in results]).dt.replace_time_zone(None)
+    notices += first.model.settings.system.holidays.notices(times, rolling.history.calendar)
+    if rolling.history.panel.estimated[rolling.origins[0] :].any():
+        notices.append(Notice("estimated-truth", "Some of the trips scored against are estimates from status."))
+    forecasts = pl.concat([result.stations for result in results], how="diagonal")
+    system = pl.concat([result.system for result in results])
+    return Backtest(headline, forecasts, scores, by_horizon, by_station, system, notices)
+
+
+def _scored_stations(first: Present) -> np.ndarray:
+    """Those with a departure before the first origin. Trips without a station count only if there are no others."""
+    used = (first.history.panel.counts[first.model.leading] > 0).any(axis=0) & first.started
+    used[-1] &= not used[:-1].any()
+    return used
+
+
+def _score_tables(results: Sequence[_Scored], stations: pl.Series) -> list[pl.DataFrame]:
+    """The scores by level, by hours ahead and by station."""
+    scores, by_horizon, by_station = [], [], []
+    longest = max(len(result.weather) for result in results)
+    for model, level in results[0].by_hour:
+        hourly = np.zeros((*results[0].by_hour[model, level].shape[:2], longest))
+        for result in results:
+            hourly[..., : len(result.weather)] += result.by_hour[model, level]
+        scores.append(score_table(hourly.sum(axis=2, keepdims=True), model, pl.Series("level", [level])))
+        if level == "station":
+            by_horizon.append(score_table(hourly, model, pl.Series("hours_ahead", range(1, longest + 1))))
+            sums = np.sum([result.by_station[model] for result in results], axis=0)
+            by_station.append(score_table(sums, model, stations))
+    by_level = pl.concat(scores).sort("direction", descending=True, maintain_order=True)
+    return [by_level, pl.concat(by_horizon), pl.concat(by_station)]

@@ -1,5 +1,7 @@
 """Negative binomial counts, given by their mean and variance."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import optimize, special
 
@@ -12,7 +14,7 @@ def _size_and_chance(mean: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray
     return mean * chance / (1 - chance), chance
 
 
-def quantiles_of(mean: np.ndarray, variance: np.ndarray, levels: tuple[float, ...]) -> np.ndarray:
+def quantiles_of(mean: np.ndarray, variance: np.ndarray, levels: Sequence[float]) -> np.ndarray:
     """For each level, the smallest count whose cumulative probability reaches it. They cannot cross."""
     size, chance = _size_and_chance(mean.ravel(), variance.ravel())
     result, targets = np.zeros((len(levels), size.size), np.int32), np.array(levels)[:, None]
@@ -53,7 +55,7 @@ def central_coverage(count: np.ndarray, mean: np.ndarray, variance: np.ndarray) 
     return (np.minimum(upper, 0.9) - np.maximum(lower, 0.1)).clip(0) / np.maximum(upper - lower, 1e-12)
 
 
-def fit_excess(count: np.ndarray, mean: np.ndarray, terms: np.ndarray) -> np.ndarray:
+def fit_overdispersion(count: np.ndarray, mean: np.ndarray, terms: np.ndarray) -> np.ndarray:
     """The most likely non-negative weights in: variance = mean + weights @ terms."""
     count, mean = count.astype(float), np.maximum(mean.astype(float), 1e-3)
 
