@@ -119,3 +119,9 @@ def test_the_command_line_uses_a_saved_model_and_writes_warnings(model, town, tm
     dockcast("forecast", town.path, *options, "-o", tmp_path / "table.parquet", check=True)
     assert pl.read_parquet(tmp_path / "table.parquet").equals(model.forecast("2024-05-08"))
     assert pl.read_csv(tmp_path / "notices.csv")["code"].to_list() == ["stale-data"]
+
+
+def test_past_rates_are_near_the_simulators(model, world):
+    first, rates = model.past_rates(20)
+    truth = world.departure_rates()[world.hours.dt.epoch("us").search_sorted(first) :][: rates.shape[1]]
+    assert rates.shape == (2, 20 * 24 - 1, 20) and abs(rates[0] - truth).sum() / truth.sum() < 0.2

@@ -11,16 +11,17 @@ import polars as pl
 
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.boosting import parse_trees
-from dockcast.core.clock import DAY, HOUR, SECOND, moment_at
+from dockcast.core.clock import DAY, HOUR, SECOND, moment_at, parse_moment
 from dockcast.core.errors import DockcastError, require_between, require_choice
 from dockcast.core.model_file import open_model_file, restore, write_model_file
 from dockcast.core.progress import log
 from dockcast.forecast.days import day_hours, days_in
+from dockcast.forecast.hindcast import WARM_UP_DAYS, past_rates
 from dockcast.forecast.known import READ_AHEAD, CityReader
 from dockcast.forecast.levels import LEVELS, USUAL_QUANTILES, checked_quantiles
 from dockcast.forecast.model import StationModel
 from dockcast.forecast.notices import span_in_words
-from dockcast.forecast.origins import MAX_HOURS, Moment, Origin, check_hours
+from dockcast.forecast.origins import MAX_DAYS_STALE, MAX_HOURS, Moment, Origin, check_hours
 from dockcast.forecast.present import Present
 from dockcast.forecast.result import CityForecast, Rates
 from dockcast.forecast.scenario import Scenario
@@ -133,6 +134,7 @@ class FittedForecaster:
         trips: str = "wanted",
         max_age_hours: float | None = None,
         observed_weather: bool = True,
+        weather_as_of: Moment | None = None,
         history_days: int = HISTORY_DAYS,
     ) -> CityForecast:
         """A forecast with its warnings, which can be tabled at any level or explained.
@@ -146,6 +148,7 @@ class FittedForecaster:
             trips: `wanted`, or `made` to leave out those that stations are expected to turn away.
             max_age_hours: Fail if the data ends longer than this before `start` or, with no `start`, before now.
             observed_weather: Whether weather observed after the start may stand in for a forecast that the city lacks.
+            weather_as_of: Use the weather that was known at this time, in place of the start.
             history_days: Days of counts that the result's `history` must hold.
 
         Raises:
@@ -155,7 +158,8 @@ class FittedForecaster:
         require_choice(trips, TRIPS, "`trips=`")
         city = self._current().reader.city
         origin, notices = Origin.of(city, start), []
-        present = self._present(origin, history_days, observed_weather=observed_weather)
+        asked_at = origin.asked_at if weather_as_of is None else parse_moment(weather_as_of, city.timezone)
+        present = self._present(Origin(origin.instant, asked_at), history_days, observed_weather=observed_weather)
         _require_fresh(present, origin, max_age_hours)
         first = present.history.hour_number(origin.instant)
         numbers = day_hours(present.history, first) if hours is None else first + np.arange(hours)
@@ -202,9 +206,23 @@ class FittedForecaster:
         types = TypeShares.fit(city, forecast.history, end, by, self.settings.types) if by else None
         return forecast, forecast.table(level, quantiles, types)
 
-    def rates(self, start: Moment | None = None, hours: int | None = 24) -> Rates:
-        """Expected pickups and returns wanted, by station and hour, from the hour that holds `start`."""
-        return self.predict(start, hours, history_days=0).rates()
+    def rates(self, start: Moment | None = None, hours: int | None = 24, **options: Any) -> Rates:
+        """Expected pickups and returns by station and hour, from the hour that holds `start`, as for `predict`."""
+        return self.predict(start, hours, history_days=0, **options).rates()
+
+    def past_rates(self, days: int = 70) -> tuple[int, np.ndarray]:
+        """Trips wanted on the last days that the model has learnt, for another model to train on.
+
+        Stations' shares are those of each day's own midnight, without their correction. The system's totals come from
+        the regression, which was fitted on these days too, so they are closer than a real forecast's.
+
+        Returns:
+            The first hour's instant, and rates by direction, hour and the city's stations.
+        """
+        require_between(days, 1, MAX_DAYS_STALE, "`days=`")
+        self._current()
+        end = self.model.learnt_until
+        return past_rates(self._present(Origin(end, end), days + WARM_UP_DAYS), days)
 
     def explain(
         self,

@@ -215,12 +215,13 @@ class SystemSettings(_Checked):
     spread_days: int = 365
     weather_days: int = 7
     recent_days: int = 28
-    level_half_life: float = 144
-    level_prior_hours: float = 12
+    level_half_life: float = 124
+    level_prior_hours: float = 10
     prior: float = 10
     persistence: tuple[Persistence, ...] = (
-        Persistence(half_life=16.8, prior_hours=2.4, weight=0.55, fades_in=60),
-        Persistence(half_life=3.6, prior_hours=0.72, weight=0.7, fades_in=6),
+        Persistence(half_life=21, prior_hours=1.4, weight=0.58, fades_in=96),
+        Persistence(half_life=3, prior_hours=0.7, weight=0.25, fades_in=6),
+        Persistence(half_life=0.33, prior_hours=0.05, weight=0.75, fades_in=3.7),
     )
     shape_half_life: float = 288
     shape_weight: float = 0.7
