@@ -5,7 +5,8 @@ Area and Wrocław that end before their benchmarks begin. A *prior* is a number 
 of observed to expected trips, which shrinks the ratio towards 1 while it rests on few.
 """
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any, Literal
 
 from dockcast.core.errors import require_between
@@ -183,7 +184,7 @@ class Persistence(_Checked):
 
 @dataclass(frozen=True)
 class SystemSettings(_Checked):
-    """How the system's total is forecast.
+    """How the system's total is forecast. Tuned on 17 periods of four weeks, Boston's among them.
 
     Attributes:
         rounds: The number of trees.
@@ -210,8 +211,8 @@ class SystemSettings(_Checked):
         holidays: What is assumed of days that the history holds once or never.
     """
 
-    rounds: int = 160
-    spread_rounds: int = 60
+    rounds: int = 100
+    spread_rounds: int = 40
     spread_days: int = 365
     weather_days: int = 7
     recent_days: int = 28
@@ -231,8 +232,8 @@ class SystemSettings(_Checked):
     unseen_kind_error: float = 0.7
     daily_drift: float = 0.012
     features: FeatureSettings = field(default_factory=FeatureSettings)
-    additive: AdditiveSettings = field(default_factory=AdditiveSettings)
-    trees: TreeSettings = POISSON_TREES
+    additive: AdditiveSettings = field(default_factory=partial(AdditiveSettings, weather_scale=0.03))
+    trees: TreeSettings = field(default_factory=partial(replace, POISSON_TREES, learning_rate=0.1))
     holidays: HolidayPriors = field(default_factory=HolidayPriors)
 
 
