@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,6 +12,7 @@ from dockcast.city.panel import DIRECTIONS
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.errors import DockcastError
 from dockcast.core.notices import Notice
+from dockcast.core.parallel import threads
 from dockcast.core.summary import Block, Summary
 from dockcast.forecast.baselines import HourOfWeekMean
 from dockcast.forecast.history import Forecaster
@@ -23,6 +25,7 @@ from dockcast.forecast.scoring import losses, score_table
 from dockcast.forecast.settings import ForecastSettings
 
 DEFAULT = "default"
+THREADS_FROM = 200  # stations
 BASELINES = {"last-week": 1, "hour-of-week-mean": 4}  # and the weeks that they average
 
 
@@ -151,7 +154,9 @@ def backtest_city(
         model.fit(first.history)
     levels = [Level.of(name, stations, seed) for name in LEVELS if name != "zone" or stations["latitude"].count()]
     scorer = _Scorer(hours, others, levels, [level.overdispersion(first, first.started) for level in levels], scored)
-    results = rolling.run(scorer, executor, "Backtesting")
+    # Users' models may not be safe in threads, and a small city's arrays are too short to gain by them.
+    with threads() if executor is None and not models and len(scored) >= THREADS_FROM else nullcontext(executor) as pool:
+        results = rolling.run(scorer, pool, "Backtesting")
 
     scores, by_horizon, by_station = _score_tables(results, stations["station"].filter(scored))
     if scores.is_empty():

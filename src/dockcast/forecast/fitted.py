@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from dockcast.core.boosting import parse_trees
 from dockcast.core.clock import DAY, HOUR, SECOND, moment_at, parse_moment
 from dockcast.core.errors import DockcastError, require_between, require_choice
 from dockcast.core.model_file import open_model_file, restore, write_model_file
+from dockcast.core.parallel import threads
 from dockcast.core.progress import log
 from dockcast.forecast.days import day_hours, days_in
 from dockcast.forecast.hindcast import WARM_UP_DAYS, past_rates
@@ -270,7 +272,10 @@ def fit_model(
             f"The city's data starts on {moment_at(reader.period[0], reader.city.timezone):%Y-%m-%d}, and there is "
             "none before the time asked for. Give a later `start=`."
         )
-    return StationModel.fit(reader.training_history(origin, first, ahead), settings, seed)
+    with threads() as pool:  # a large city takes as long to read as the learners do to import
+        history = pool.submit(reader.training_history, origin, first, ahead)
+        import_module("lightgbm")
+    return StationModel.fit(history.result(), settings, seed)
 
 
 def forecaster_for(

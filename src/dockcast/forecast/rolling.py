@@ -25,6 +25,7 @@ from dockcast.forecast.settings import ForecastSettings
 
 T = TypeVar("T")
 ORIGINS_IN_A_JOB = 7
+MAX_JOBS = 16  # each must first learn the days before its own
 MAX_DAYS = 3_660
 MAX_ORIGINS = 10_000
 
@@ -102,8 +103,9 @@ class Rolling:
         origins = self.origins
         if executor is None:
             return run_all(partial(work, self), origins, None, task)
-        self.forecast(origins[0])  # fits the system's regression, which each job would otherwise do again
-        jobs = [origins[start : start + ORIGINS_IN_A_JOB] for start in range(0, len(origins), ORIGINS_IN_A_JOB)]
+        self.forecast(origins[0], 1)  # fits the system's regression, which each job would otherwise do again
+        size = max(ORIGINS_IN_A_JOB, -(-len(origins) // MAX_JOBS))
+        jobs = [origins[start : start + size] for start in range(0, len(origins), size)]
         return [result for job in run_all(partial(_job, self, work), jobs, executor, task) for result in job]
 
     def actual(self, hours: np.ndarray) -> np.ndarray:

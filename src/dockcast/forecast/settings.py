@@ -174,12 +174,14 @@ class Persistence(_Checked):
         prior_hours: Hours of average demand that shrink it.
         weight: The share of its logarithm that carries over.
         fades_in: Hours ahead at which that has fallen to 1/e.
+        explains: The share of the regression's overdispersion that this removes, before it fades. Chosen for coverage.
     """
 
     half_life: float
     prior_hours: float
     weight: float
     fades_in: float
+    explains: float = 0
 
 
 @dataclass(frozen=True)
@@ -220,9 +222,9 @@ class SystemSettings(_Checked):
     level_prior_hours: float = 10
     prior: float = 10
     persistence: tuple[Persistence, ...] = (
-        Persistence(half_life=21, prior_hours=1.4, weight=0.58, fades_in=96),
+        Persistence(half_life=21, prior_hours=1.4, weight=0.58, fades_in=96, explains=0.3),
         Persistence(half_life=3, prior_hours=0.7, weight=0.25, fades_in=6),
-        Persistence(half_life=0.33, prior_hours=0.05, weight=0.75, fades_in=3.7),
+        Persistence(half_life=0.33, prior_hours=0.05, weight=0.75, fades_in=3.7, explains=0.5),
     )
     shape_half_life: float = 288
     shape_weight: float = 0.7

@@ -92,8 +92,10 @@ class Totals:
 
     def _overdispersion(self, rows: np.ndarray, measures: Measures, weather: list[str]) -> np.ndarray:
         settings, (linear, squared) = self.model.settings, self.model.regression(measures).overdispersion
-        drift = settings.daily_drift**2 * (rows - self.rows[-1]) / 24
+        ahead = rows - self.rows[-1]
+        remaining = 1 - sum(error.explains * np.exp(-ahead / error.fades_in) for error in settings.persistence)
+        drift = settings.daily_drift**2 * ahead / 24
         weather_days = np.minimum(1 + (rows - self.origin) / 24, settings.weather_error_days)
         weather_error = ("forecast" in weather) * settings.weather_error**2 * weather_days
         unseen_kind = self.is_unseen_kind(rows) * settings.unseen_kind_error**2
-        return np.stack([np.full(len(rows), linear), squared + drift + weather_error + unseen_kind])
+        return np.stack([np.full(len(rows), linear), squared * remaining + drift + weather_error + unseen_kind])
