@@ -155,7 +155,9 @@ def backtest_city(
     levels = [Level.of(name, stations, seed) for name in LEVELS if name != "zone" or stations["latitude"].count()]
     scorer = _Scorer(hours, others, levels, [level.overdispersion(first, first.started) for level in levels], scored)
     # Users' models may not be safe in threads, and a small city's arrays are too short to gain by them.
-    with threads() if executor is None and not models and len(scored) >= THREADS_FROM else nullcontext(executor) as pool:
+    with (
+        threads() if executor is None and not models and len(scored) >= THREADS_FROM else nullcontext(executor) as pool
+    ):
         results = rolling.run(scorer, pool, "Backtesting")
 
     scores, by_horizon, by_station = _score_tables(results, stations["station"].filter(scored))
