@@ -66,7 +66,8 @@ def station_features(
         origins: For each hour, the hour since 1970 from which it is forecast.
         settings: The priors and half-lives.
     """
-    weekly, recent = {}, {}
+    weekly: Named = {}
+    recent: Named = {}
     for name, tally in profiles.settings.tallies.items():
         ratios = _tally_features(profiles, day, name, settings)
         (weekly if tally.days == "weekday" else recent).update(ratios)
@@ -81,7 +82,7 @@ def station_features(
             "clock_hour": day.clock[:, None],
             "weekday": np.array(day.weekday),
             "busyness": busyness,
-            "volatility": shrunk_ratio(*profiles.sums.volatility, settings.hours_prior),
+            "volatility": _log_ratio(profiles.sums.volatility, settings.hours_prior),
             "silence": profiles.sums.silence,
             "hours_ahead": np.minimum(day.since_1970 - origins, day.clock)[:, None],
             "days_since_data": np.array(day.number - profiles.last_day),

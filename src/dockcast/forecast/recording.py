@@ -56,7 +56,7 @@ class Recorder:
 
     def active(self, day: Day, observed: np.ndarray) -> np.ndarray:
         """The panel's stations with a trip in those of the day's hours that were `observed`."""
-        return (self.history.panel.counts[:, day.hours[observed]] > 0).any(axis=(0, 1))
+        return np.nansum(self.history.panel.counts[:, day.hours[observed]], axis=(0, 1)) > 0
 
     def events(self, day: Day) -> np.ndarray | None:
         """By hour and station, whether an event is on."""

@@ -66,7 +66,7 @@ class Scenario:
             conditions = conditions_at(made_up, hour_grid(*period, city.timezone), weather_table(made_up))
             events = city_events(made_up) if "events" in tables else EVENTS.to_frame()
         ahead, start = conditions[:hours], f"{hours} hours from {moment_at(period[0], city.timezone):%Y-%m-%d %H:%M}"
-        notices = []
+        notices: list[Notice] = []
         if "weather" in tables:
             notices += _check_weather(ahead, system, start)
         if "events" in tables:
