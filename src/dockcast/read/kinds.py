@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 
 from dockcast.core.errors import DockcastError, some
 from dockcast.core.notices import Notice
 from dockcast.read import calendars, counts, stations, status, trips, weather
 from dockcast.read.columns import Roles, match_roles
+from dockcast.read.memo import memo
 from dockcast.read.profiles import Profile, profile_columns
 from dockcast.read.raw import RawTable, Reading, ReadOptions, SkippedFileError
 from dockcast.read.roles.casting import Casting
@@ -63,7 +64,7 @@ class Recogniser:
         reader = partial(status.read_status, sink=self.sink, file_name=self.file_name)
         return Understood(reader, self.table, roles) if roles else None
 
-    @cached_property
+    @memo
     def _columns(self) -> list[Profile]:
         """Profiles of the table, which from now on has its points split."""
         self.table = with_points_split(self.table)

@@ -2,20 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from dockcast.read import cells
+from dockcast.read.memo import memo
 from dockcast.read.raw import SAMPLE_ROWS, RawTable
-from dockcast.read.times import parse_times
 from dockcast.read.words import Meaning, meaning_of
 
-JUDGED_CELLS = 40  # enough to tell a column's kind
-_MISSING = frozenset(spelling for word in cells.MISSING for spelling in (word, word.upper(), word.title(), "NaN"))
+JUDGED_CELLS = 25  # enough to tell a column's kind
+_MISSING = ["NaN", *(spelling for word in cells.MISSING for spelling in (word, word.upper(), word.title()))]
 _NUMBER = r"[-+−]?\d{1,3}\.\d+"
 _DATE = (
     r"(\w{3,9},? )?(\d{1,4} ?[-/.年년] ?\d{1,2} ?[-/.月월] ?\d{1,4}[.日일]?"
@@ -57,47 +56,48 @@ class Profile:
     def __repr__(self) -> str:
         return repr(self.header[:40])
 
-    @cached_property
+    @memo
     def meaning(self) -> Meaning:
         return meaning_of(self.header)
 
-    @cached_property
-    def values(self) -> list[str | None]:
-        """The cells as trimmed text, None where they are missing."""
-        spelt = self.cells if self.cells.dtype == pl.String else cells.text(self.cells)
-        return [None if cell in _MISSING else cell for cell in spelt.str.strip_chars().to_list()]
+    @memo
+    def values(self) -> pl.Series:
+        """The cells as trimmed text, null where they are missing."""
+        spelt = (self.cells if self.cells.dtype == pl.String else cells.text(self.cells)).str.strip_chars()
+        is_missing = spelt.is_in(_MISSING)
+        return spelt.set(is_missing.fill_null(False), None) if is_missing.any() else spelt
 
-    @cached_property
-    def labels(self) -> list[str | None]:
-        """The values as ids or names, so that `007`, `7` and `7.0` are equal."""
-        plain = {value: value.lstrip("0").removesuffix(".0") or "0" for value in set(self.values) if value}
-        return list(map(plain.get, self.values))  # type: ignore[arg-type]
+    @memo
+    def labels(self) -> np.ndarray:
+        """A number for each cell's id or name, equal for `007`, `7` and `7.0`. It is 0 where there is none."""
+        plain = self.values.str.strip_chars_start("0").str.strip_suffix(".0") if self.kind == "number" else self.values
+        return np.where(plain.is_null().to_numpy(), 0, plain.hash().to_numpy() | 1)
 
-    @cached_property
-    def counts(self) -> Counter[str]:
-        """How often each label occurs."""
-        return Counter(filter(None, self.labels))
+    @memo
+    def _tally(self) -> tuple[np.ndarray, np.ndarray]:
+        """The distinct labels in order, and how often each occurs."""
+        return np.unique(self.labels[self.labels != 0], return_counts=True)
 
     @property
     def distinct(self) -> int:
-        return len(self.counts)
+        return len(self._tally[0])
 
     @property
     def filled(self) -> int:
-        return self.counts.total()
+        return self.values.count()
 
     @property
     def is_unique(self) -> bool:
         """Whether it could be the table's key. A few repeated rows do not rule that out."""
         return self.distinct >= 0.9 * len(self.cells) > 0
 
-    @cached_property
+    @memo
     def examples(self) -> list[str]:
         """A few values from all over the sample."""
-        present = list(filter(None, self.values))
-        return present[:: len(present) // JUDGED_CELLS + 1]
+        present = self.values.drop_nulls()
+        return present.gather_every(len(present) // JUDGED_CELLS + 1).to_list()
 
-    @cached_property
+    @memo
     def kind(self) -> str:
         """The `kind_of` most of its cells, or `empty`."""
         if self.cells.dtype == pl.Duration:
@@ -109,35 +109,29 @@ class Profile:
             kinds["duration"] += kinds.pop("clock", 0)
         return max(kinds, key=lambda kind: (kinds[kind], kind != "text")) if self.examples else "empty"
 
-    @cached_property
+    @memo
     def numbers(self) -> np.ndarray:
         """The cells as floats, NaN where they are not numbers."""
         return cells.numbers(self.cells).to_numpy() if self.kind == "number" else np.full(len(self.cells), np.nan)
 
-    @cached_property
+    @memo
     def known_numbers(self) -> np.ndarray:
         return self.numbers[~np.isnan(self.numbers)]
 
-    @cached_property
+    @memo
     def median(self) -> float:
         return float(np.median(self.known_numbers)) if len(self.known_numbers) else float("nan")
 
-    @cached_property
+    @memo
     def is_whole(self) -> bool:
         return bool(len(self.known_numbers)) and not (self.known_numbers % 1).any()
 
-    @cached_property
-    def times(self) -> np.ndarray:
-        """The cells as microseconds on their own clock, day first if they allow it. NaN where they are not times."""
-        readings = [parse_times(self.cells, order).values for order in ("dmy", "mdy")]
-        return max(readings, key=pl.Series.count).cast(pl.Float64).to_numpy()
-
-    @cached_property
+    @memo
     def is_wordy(self) -> bool:
         """Whether it holds names, and not ids."""
         return self.kind == "text" and sum(map(cells.is_wordy, self.examples)) * 2 > len(self.examples)
 
-    @cached_property
+    @memo
     def is_degrees(self) -> bool:
         """Whether it could be the latitudes, or the longitudes, of one system."""
         spots = self.known_numbers[self.known_numbers != 0]
@@ -146,15 +140,17 @@ class Profile:
         low, high = np.quantile(spots, [0.2, 0.8], method="nearest")
         return bool(high - low < 1.5 and max(abs(low), abs(high)) <= 180)
 
-    @cached_property
+    @memo
     def coverage(self) -> float:
         """The chance that one more row would have a label already seen (the Good-Turing estimate)."""
-        return 1 - sum(count == 1 for count in self.counts.values()) / max(self.filled, 1)
+        return 1 - int((self._tally[1] == 1).sum()) / max(self.filled, 1)
 
-    @cached_property
+    @memo
     def _sizes(self) -> np.ndarray:
         """Its distinct numbers, or the lengths of its distinct labels, in order."""
-        return np.unique(self.known_numbers) if self.kind == "number" else np.sort(list(map(len, self.counts)))
+        if self.kind == "number":
+            return np.unique(self.known_numbers)
+        return self.values.drop_nulls().unique().str.len_chars().sort().to_numpy()
 
     def resemblance(self, other: "Profile") -> float:
         """From 0 to 1, how alike two columns' labels are in size: one less the Kolmogorov-Smirnov distance."""
@@ -165,13 +161,18 @@ class Profile:
         below = [np.searchsorted(sizes, steps, side="right") / len(sizes) for sizes in (ours, theirs)]
         return 1 - float(np.abs(below[0] - below[1]).max())
 
+    def differs_from(self, other: "Profile") -> float:
+        """The share of rows in which two columns have different labels."""
+        return float((self.labels != other.labels).mean())
+
     def share_that(self, test: Callable[[str], object]) -> float:
         """The share of its `examples` that pass a test, in lower case."""
         return sum(bool(test(value.lower())) for value in self.examples) / max(len(self.examples), 1)
 
     def share_in(self, other: "Profile") -> float:
         """The share of its filled cells whose label the other column has too."""
-        return sum(self.counts[label] for label in self.counts.keys() & other.counts.keys()) / max(self.filled, 1)
+        (ours, counts), theirs = self._tally, other._tally[0]
+        return int(counts[np.isin(ours, theirs, assume_unique=True)].sum()) / max(self.filled, 1)
 
 
 def profile_columns(table: RawTable) -> list[Profile]:
@@ -183,18 +184,17 @@ def profile_columns(table: RawTable) -> list[Profile]:
     ]
 
 
-def fixes(keys: Sequence[Hashable], values: Sequence[Hashable]) -> float:
-    """How far a key fixes a value, as an id fixes a name.
+def fixes(keys: np.ndarray, values: np.ndarray) -> float:
+    """How far one column's labels fix another's, as an id fixes a name.
 
     Of the rows that repeat a key, this is the share with that key's usual value. It is 1 if no key is repeated.
 
-    >>> fixes("aabb", "xxyy"), fixes("aabb", "xyxy")
+    >>> fixes(np.array([1, 1, 2, 2]), np.array([5, 5, 6, 6])), fixes(np.array([1, 1, 2, 2]), np.array([5, 6, 5, 6]))
     (1.0, 0.0)
     """
-    usual: dict[Hashable, int] = {}
-    rows = 0
-    for (key, value), count in Counter(zip(keys, values, strict=True)).items():
-        if key is not None and value is not None:
-            usual[key] = max(count, usual.get(key, 0))
-            rows += count
-    return (sum(usual.values()) - len(usual)) / (rows - len(usual)) if rows > len(usual) else 1.0
+    is_known = (keys != 0) & (values != 0)
+    # The key in the high half, so that one sort brings each key's values together.
+    pairs, counts = np.unique(keys[is_known] << 32 | values[is_known] % (1 << 32), return_counts=True)
+    firsts = np.flatnonzero(np.diff(pairs >> 32, prepend=pairs[:1] >> 32 ^ 1))
+    repeats = counts.sum() - len(firsts)
+    return float((np.maximum.reduceat(counts, firsts).sum() - len(firsts)) / repeats) if repeats else 1.0

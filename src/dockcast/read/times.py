@@ -62,13 +62,16 @@ class Times:
     repaired: int = 0  # dates whose day and month a spreadsheet had swapped
 
 
-def parse_times(column: pl.Series, order: str = "dmy") -> Times:
-    """Parse a column. What is not a plausible time becomes null."""
+def parse_times(column: pl.Series, order: str = "dmy", *, thorough: bool = True) -> Times:
+    """Parse a column. What is not a plausible time becomes null.
+
+    Unless `thorough`, a column whose first spelling depends on `order` is tried in that spelling alone.
+    """
     if isinstance(column.dtype, pl.Datetime | pl.Date):
         return Times(_plausible(column.dt.epoch("us")), getattr(column.dtype, "time_zone", None) is not None)
     spelt = column if column.dtype == pl.String else cells.text(column)
     times = _parse_spellings(spelt, order, attempts=1)
-    if times.values.null_count() > spelt.null_count():
+    if times.values.null_count() > spelt.null_count() and (thorough or not times.uses_order):
         failed = (times.values.is_null() & spelt.is_not_null()).arg_true()
         times = _merged(times, failed, _parse_spellings(_tidied(spelt.gather(failed)), order, MAX_SPELLINGS))
     return times

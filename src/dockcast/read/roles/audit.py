@@ -77,7 +77,7 @@ def _audit_stations(casting: Casting) -> None:
     ]
     for column in (column for column in claims if column in chosen or not column.meaning.says("dock")):
         across = [other for other in (*claims, *chosen) if other.meaning.side != column.meaning.side]
-        own = max((_common(column, other) for other in across if other.labels != column.labels), default=0.0)
+        own = max((_common(column, other) for other in across if other.differs_from(column)), default=0.0)
         if not across or own >= SHARED or column.distinct < FEWEST_LABELS:
             continue
         said = column.meaning.words, column.meaning.unknown
@@ -100,7 +100,7 @@ def _is_other_end(station: Profile, other: Profile, own: float) -> bool:
     enough = 0.05 if station.is_wordy else SHARED * max(station.coverage, SHARED)  # numbers agree by chance
     is_counter = not station.is_wordy and other.distinct == len(other.cells) == station.distinct
     is_shared = _common(station, other) >= max(enough, 2 * own) and station.resemblance(other) >= SHARED
-    return is_shared and not is_counter and station.labels != other.labels
+    return is_shared and not is_counter and station.differs_from(other) > 0
 
 
 def _audit_duration(casting: Casting, ride: Ride) -> None:

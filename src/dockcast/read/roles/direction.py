@@ -19,21 +19,18 @@ def chain(bikes: Profile, times: np.ndarray, one: Profile, other: Profile) -> in
 
     A rider goes to work and back, which is a chain both ways, so only a bike gives an answer.
     """
-    routes = list(zip(one.labels, other.labels, strict=True))
-    if bikes.distinct == bikes.filled or len(set(routes)) <= 1.5 * one.distinct:  # a fixed circuit runs both ways
+    routes = one.labels * 3 + other.labels
+    if bikes.distinct == bikes.filled or len(np.unique(routes)) <= 1.5 * one.distinct:  # a circuit runs both ways
         return 0
-    last: dict[str, tuple[str | None, str | None]] = {}
-    forwards = backwards = links = 0
-    for row in np.argsort(times[: SAMPLE_ROWS // 2 if one.is_thinned else None], kind="stable").tolist():
-        if (bike := bikes.labels[row]) is None or None in (route := routes[row]):
-            continue
-        if before := last.get(bike):
-            forwards += route[0] == before[1]
-            backwards += route[1] == before[0]
-            links += 1
-        last[bike] = route
+    rows = np.flatnonzero((bikes.labels != 0) & (one.labels != 0) & (other.labels != 0))
+    rows = rows[rows < SAMPLE_ROWS // 2] if one.is_thinned else rows
+    rows = rows[np.lexsort((times[rows], bikes.labels[rows]))]
+    is_link = bikes.labels[rows[1:]] == bikes.labels[rows[:-1]]
+    last, following = rows[:-1][is_link], rows[1:][is_link]
+    forwards = int((one.labels[following] == other.labels[last]).sum())
+    backwards = int((other.labels[following] == one.labels[last]).sum())
     lead = forwards - backwards
-    is_clear = abs(lead) >= max(CHAINED * links, STANDARD_DEVIATIONS * np.sqrt(forwards + backwards), 1)
+    is_clear = abs(lead) >= max(CHAINED * len(last), STANDARD_DEVIATIONS * np.sqrt(forwards + backwards), 1)
     return int(np.sign(lead)) if is_clear else 0
 
 

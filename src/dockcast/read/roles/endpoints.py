@@ -5,14 +5,13 @@ one another, which a dock's number or a district does not.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
-from operator import ne
 
 import numpy as np
 
 from dockcast.core.notices import Notice
 from dockcast.read import cells
+from dockcast.read.memo import memo
 from dockcast.read.profiles import Profile, fixes
 from dockcast.read.roles import direction
 from dockcast.read.roles.casting import SIDES, Casting, contradiction, question
@@ -38,7 +37,7 @@ class Pair:
     def columns(self) -> list[Profile]:
         return [column for column in (self.start, self.end) if column]
 
-    @cached_property
+    @memo
     def flipped(self) -> "Pair":
         return Pair(self.end, self.start)
 
@@ -59,15 +58,15 @@ class Pair:
     def is_wordy(self) -> bool:
         return any(column.is_wordy for column in self.columns)
 
-    @cached_property
+    @memo
     def distinct(self) -> int:
-        return len(set().union(*(column.counts for column in self.columns)))
+        return len(np.unique(self.labels[self.labels != 0]))
 
-    @cached_property
-    def labels(self) -> list[str | None]:
+    @memo
+    def labels(self) -> np.ndarray:
         """The start's labels and then the end's."""
-        nothing = [None] * len(self.columns[0].labels)
-        return [*(self.start.labels if self.start else nothing), *(self.end.labels if self.end else nothing)]
+        nothing = np.zeros_like(self.columns[0].labels)
+        return np.concatenate([column.labels if column else nothing for column in (self.start, self.end)])
 
     @property
     def repute(self) -> int:
@@ -136,7 +135,7 @@ def _merit(one: Profile, other: Profile, given: dict[Profile, str]) -> float | N
     sides = [given.get(column, column.meaning.side) for column in (one, other)]
     if sides[0] and sides[0] == sides[1]:
         return None
-    shares = one.share_in(other), other.share_in(one)
+    shares = (one.share_in(other), other.share_in(one))
     words = [column.meaning.words - {"trip"} for column in (one, other)]
     if all(sides):
         alike = words[0] == words[1]
@@ -150,7 +149,7 @@ def _merit(one: Profile, other: Profile, given: dict[Profile, str]) -> float | N
     fewest, most = sorted((one.distinct, other.distinct))
     is_key = len(one.cells) > FEW_ROWS and fewest >= 0.98 * len(one.cells) and not one.is_wordy
     is_varied = fewest >= (2 if one.is_wordy or any(sides) else 3)
-    if is_key or not is_varied or sum(map(ne, one.labels, other.labels)) < 0.2 * len(one.cells):
+    if is_key or not is_varied or one.differs_from(other) < 0.2:
         return None
     # A few rows of a large system have few stations in common, but as many as they repeat, and of one sort.
     expected = min(one.coverage, other.coverage)
@@ -214,7 +213,7 @@ def _one_station(casting: Casting, pairs: list[Pair], spots: list[Pair]) -> list
     for pair in (pair for pair in pairs if related.isdisjoint(pair.columns)):
         is_plain = pair.repute >= 3 and all(not column.meaning.unknown for column in pair.columns)
         completes = pair.is_wordy != anchor.is_wordy or len(pair.columns) == 1
-        is_as_fine = pair.distinct * 2 > anchor.distinct or not pair.distinct
+        is_as_fine = pair.distinct * 4 >= anchor.distinct or not pair.distinct
         if (is_plain and completes and is_as_fine) or not given.isdisjoint(pair.columns):
             family.append(pair)
     return _id_and_name(family, given)
@@ -231,7 +230,8 @@ def _refuse_rivals(anchor: Pair, rivals: list[Pair]) -> None:
 
 def _along(anchor: Pair, other: Pair) -> Pair | None:
     """`other` turned to match `anchor`, if they are two labels for the same stations."""
-    along, across = anchor.kinship(other), anchor.kinship(other.flipped)
+    along = anchor.kinship(other)
+    across = 0.0 if along > 0.95 and anchor.said and other.said else anchor.kinship(other.flipped)
     if len(other.columns) == 1 or len(anchor.columns) == 1:
         return other if along >= MOST and other.repute >= 2 else None
     if max(along, across) < MOST or min(anchor.distinct, other.distinct) < SHARED * max(
@@ -325,14 +325,11 @@ def _scatter(stations: Pair, spots: Pair) -> float:
     degrees = np.concatenate(
         [column.numbers if column else np.full(rows, np.nan) for column in (spots.start, spots.end)]
     )
-    first: dict[str, float] = {}
-    strays = []
-    for label, degree in zip(stations.labels, degrees.tolist(), strict=True):
-        if label is not None and abs(degree) > 0:  # which NaN is not
-            if label in first:
-                strays.append(abs(degree - first[label]))
-            first.setdefault(label, degree)
-    return float(np.quantile(strays, 0.7)) if strays else 0.0
+    is_known = (stations.labels != 0) & (np.abs(degrees) > 0)  # which NaN is not
+    degrees = degrees[is_known]
+    _, firsts, station = np.unique(stations.labels[is_known], return_index=True, return_inverse=True)
+    strays = np.delete(np.abs(degrees - degrees[firsts][station]), firsts)
+    return float(np.quantile(strays, 0.7)) if len(strays) else 0.0
 
 
 def _spots_along(stations: Pair, spots: Pair) -> Pair:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import permutations
 
 import numpy as np
@@ -11,6 +10,7 @@ import polars as pl
 from dockcast.core.clock import DAY, HOUR, MINUTE, SECOND
 from dockcast.core.errors import DockcastError
 from dockcast.read import cells
+from dockcast.read.memo import memo
 from dockcast.read.profiles import Profile
 from dockcast.read.roles.casting import SIDES, Casting, contradiction, question
 from dockcast.read.times import on_first_day, parse_times
@@ -42,24 +42,24 @@ class Moment:
     def lacks_date(self) -> bool:
         return len(self.parts) == 1 and self.lead.kind == "clock"
 
-    @cached_property
+    @memo
     def _spelt(self) -> pl.Series:
         if self.lacks_date:
             return on_first_day(self.lead.cells)
         block = pl.DataFrame({str(column.position): column.cells for column in self.parts.values()})
         return spelt_times(block, {part: column.position for part, column in self.parts.items()})
 
-    @cached_property
+    @memo
     def readings(self) -> list[np.ndarray]:
         """Its microseconds if days come first, and if months do. Only one, if its spelling leaves no choice."""
         try:
-            first = parse_times(self._spelt, "dmy")
-            parsed = [first, parse_times(self._spelt, "mdy")] if first.uses_order else [first]
+            first = parse_times(self._spelt, "dmy", thorough=False)
+            parsed = [first, parse_times(self._spelt, "mdy", thorough=False)] if first.uses_order else [first]
         except DockcastError:  # the reader will say what is wrong, if this column matters
             return [np.full(len(self._spelt), np.nan)]
         return [times.values.cast(pl.Float64).to_numpy() for times in parsed]
 
-    @cached_property
+    @memo
     def times(self) -> np.ndarray:
         return min(self.readings, key=lambda times: np.isnan(times).sum())
 
@@ -77,7 +77,7 @@ class Ride:
     start: Moment
     end: Moment | None
 
-    @cached_property
+    @memo
     def elapsed(self) -> np.ndarray:
         """Microseconds, for the rows that have both times. NaN for the others."""
         if self.end is None:
@@ -93,7 +93,7 @@ class Ride:
             return False
         return self.end.lacks_date or any(column in self.start.parts.values() for column in self.end.parts.values())
 
-    @cached_property
+    @memo
     def fit(self) -> float:
         """The share of rows that run forwards. Zero unless they last about as long as rides do."""
         known = self.elapsed[~np.isnan(self.elapsed)]

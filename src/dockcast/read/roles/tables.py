@@ -182,7 +182,7 @@ def _cast_counted_station(casting: Casting, given: set[str]) -> None:
     times = Moment({part: casting.roles[part] for part in PARTS if casting.has(part)}).times.tolist()
 
     def rows_told_apart(column: Profile) -> float:
-        return len(set(zip(times, column.labels, strict=True))) / len(times)
+        return len(set(zip(times, column.labels.tolist(), strict=True))) / len(times)
 
     if len(times) < 4 or "station" in given:
         return
