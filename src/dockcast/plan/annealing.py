@@ -11,6 +11,7 @@ import numpy as np
 from dockcast.core.compiled import compiled
 from dockcast.plan.problem import (
     Problem,
+    allocating_nothing,
     gain_at,
     is_barred,
     last_departure,
@@ -27,8 +28,6 @@ WILD = 0.1  # the chance that a change reaches anywhere, and not only nearby
 NEAR_STOPS = 6
 MEETING_NEIGHBOURS = 12
 HOPELESS = 20  # temperatures. A worse change is refused without drawing a number
-
-part = compiled(_nrt=False)  # these allocate nothing, and counting references to their arrays would double their time
 
 
 class Visits(NamedTuple):
@@ -93,7 +92,7 @@ def anneal(
     return worths.sum()
 
 
-@part
+@allocating_nothing
 def _worth(problem: Problem, visits: Visits, van: int, route: np.ndarray, size: int) -> float:
     """Trips saved less the cost of the time, or minus infinity if a rule is broken. It fills in `COLLECTED`.
 
@@ -130,7 +129,7 @@ def _worth(problem: Problem, visits: Visits, van: int, route: np.ndarray, size: 
     return saved - problem.minute_cost * (clock + problem.deadline[van] - last_departure(problem, van, here))
 
 
-@part
+@allocating_nothing
 def _change(visits: Visits, route: np.ndarray, size: int, taken: np.ndarray) -> int:
     """Change a route at random, mostly keeping the sum of its moves. Returns its new size, or `GIVE_UP`."""
     kind, stop, is_wild = np.random.random() * (1.0 if size else ADD), _pick(size), np.random.random() < WILD
@@ -179,7 +178,7 @@ def _change(visits: Visits, route: np.ndarray, size: int, taken: np.ndarray) -> 
     return size
 
 
-@part
+@allocating_nothing
 def _free_visit(visits: Visits, taken: np.ndarray, near: int) -> int:
     """A visit that no van makes, near another or anywhere. `GIVE_UP` if the station drawn has none."""
     if near == GIVE_UP:
@@ -191,7 +190,7 @@ def _free_visit(visits: Visits, taken: np.ndarray, near: int) -> int:
     return GIVE_UP if taken[visit] else visit
 
 
-@part
+@allocating_nothing
 def _first_guess(visits: Visits, visit: int) -> int:
     """Most of what a station wants. One that wants nothing may still have bikes or docks to spare."""
     wanted = visits.wanted[visit]
@@ -201,7 +200,7 @@ def _first_guess(visits: Visits, visit: int) -> int:
     return int(np.sign(limit) * (1 + abs(limit) * np.random.random() ** 2))
 
 
-@part
+@allocating_nothing
 def _spread(visits: Visits, route: np.ndarray, size: int, around: int, bikes: int) -> None:
     """Leave `bikes` more in all at the stops near one, each bike where it does the most good."""
     step, reach = (1 if bikes > 0 else -1), 1 + _pick(NEAR_STOPS - 1)
@@ -217,7 +216,7 @@ def _spread(visits: Visits, route: np.ndarray, size: int, around: int, bikes: in
         route[MOVE, best] += step
 
 
-@part
+@allocating_nothing
 def _swap_tails(
     visits: Visits, routes: np.ndarray, sizes: np.ndarray, van: int, other: int, ours: np.ndarray, theirs: np.ndarray
 ) -> tuple[int, int]:
@@ -238,7 +237,7 @@ def _swap_tails(
     return GIVE_UP, GIVE_UP
 
 
-@part
+@allocating_nothing
 def _moved(route: np.ndarray, stops: int) -> int:
     total = 0
     for stop in range(stops):
@@ -246,19 +245,19 @@ def _moved(route: np.ndarray, stops: int) -> int:
     return total
 
 
-@part
+@allocating_nothing
 def _pick(count: int) -> int:
     return int(np.random.random() * count)
 
 
-@part
+@allocating_nothing
 def _copy(source: np.ndarray, first: int, end: int, target: np.ndarray, position: int) -> None:
     for row in range(3):
         for stop in range(end - first):
             target[row, position + stop] = source[row, first + stop]
 
 
-@part
+@allocating_nothing
 def _insert(route: np.ndarray, size: int, position: int, visit: int, move: int) -> int:
     for stop in range(size, position, -1):
         route[VISIT, stop], route[MOVE, stop] = route[VISIT, stop - 1], route[MOVE, stop - 1]
@@ -266,7 +265,7 @@ def _insert(route: np.ndarray, size: int, position: int, visit: int, move: int) 
     return size + 1
 
 
-@part
+@allocating_nothing
 def _remove(route: np.ndarray, size: int, position: int) -> int:
     for stop in range(position, size - 1):
         route[VISIT, stop], route[MOVE, stop] = route[VISIT, stop + 1], route[MOVE, stop + 1]

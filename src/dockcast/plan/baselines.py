@@ -1,12 +1,13 @@
 """Simple dispatchers, to measure `next_stops` against. They take its arguments, and choose only the next stop."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from dockcast.plan.daytime import Route
-from dockcast.plan.losses import Costs, expected_lost_trips
+from dockcast.plan.losses import EQUAL_COSTS, Costs
+from dockcast.plan.memo import remembering
 from dockcast.plan.targets import WORTH_MOVING
 from dockcast.plan.vans import Crew, Vans
 
@@ -46,9 +47,7 @@ class Greedy:
     It values every stop by the stock now, on loss curves from the start of this hour.
     """
 
-    costs: Costs = field(default_factory=Costs)
-    _known: tuple[np.ndarray, ...] = field(default=(), init=False, repr=False)
-    _curves: np.ndarray = field(init=False, repr=False)
+    costs: Costs = EQUAL_COSTS
 
     def __call__(
         self,
@@ -61,7 +60,7 @@ class Greedy:
         vans: Vans,
         minute: float = 0.0,
     ) -> list[Route]:
-        curves = self._loss_curves(pickups, returns, capacity)
+        curves = _mean_curves(pickups, returns, capacity, self.costs)
 
         def gains(stations: np.ndarray, load: int) -> tuple[np.ndarray, np.ndarray]:
             moves, stock = np.arange(load - vans.capacity, load + 1), bikes[stations, None]
@@ -79,16 +78,11 @@ class Greedy:
 
         return _for_crews_at_stations(crews, len(bikes), choose)
 
-    def _loss_curves(self, *arrays: np.ndarray) -> np.ndarray:
-        """They change only with the hour, so the last are kept."""
-        if not (self._known and all(map(np.array_equal, arrays, self._known))):
-            pickups, returns, capacity = self._known = tuple(array.copy() for array in arrays)
-            weights = self.costs.pickup, self.costs.dropoff
-            self._curves = np.mean(
-                [expected_lost_trips(pickups[:, :h], returns[:, :h], capacity, *weights) for h in GREEDY_HORIZONS],
-                axis=0,
-            )
-        return self._curves
+
+@remembering
+def _mean_curves(pickups: np.ndarray, returns: np.ndarray, capacity: np.ndarray, costs: Costs) -> np.ndarray:
+    rates = np.stack([pickups.T, returns.T])
+    return np.mean([costs.of_rates(rates[:, :hours], capacity) for hours in GREEDY_HORIZONS], axis=0)
 
 
 def _for_crews_at_stations(

@@ -9,8 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dockcast.core.compiled import compiled
-from dockcast.plan.problem import Problem, gain_at, is_barred, last_departure, minutes_at_stop, moves_allowed
+from dockcast.plan.problem import (
+    Problem,
+    allocating_nothing,
+    gain_at,
+    is_barred,
+    last_departure,
+    minutes_at_stop,
+    moves_allowed,
+)
 
 # A partial route: its last stop, the van's state after it, and the row of the route before that stop.
 ROUTE = np.dtype(
@@ -46,87 +53,126 @@ class Left(NamedTuple):
     broken: np.ndarray
 
 
-@compiled
+class _Tables(NamedTuple):
+    """A search's working memory."""
+
+    routes: np.ndarray  # those kept in every round so far, from the empty one on
+    offers: np.ndarray  # this round's extensions
+    offer_of: np.ndarray  # by station, lane and class of load: its row in `offers`
+    class_of: np.ndarray  # by load
+    discount_of: np.ndarray  # by bikes handled
+    ranking: np.ndarray  # by class of load: the most promising offers, best first
+    promises: np.ndarray  # theirs
+
+
 def best_route(problem: Problem, van: int, left: Left, beam: Beam, depth: int) -> np.ndarray:
     """The best route found of at most `depth` stops, as `ROUTE` rows. The first is at the van's own station."""
-    room = problem.room[van]
-    routes = np.zeros(1 + depth * beam.width * beam.load_classes, ROUTE)
-    root = routes[0]
+    room, kept = int(problem.room[van]), beam.width * beam.load_classes
+    tables = _Tables(
+        np.zeros(1 + depth * kept, ROUTE),
+        np.empty(kept * beam.candidates.shape[1] * beam.load_classes + room + 1, ROUTE),
+        np.full((len(left.level), beam.lanes, beam.load_classes), EMPTY, np.int32),
+        np.arange(room + 1) * beam.load_classes // (room + 1),
+        np.exp(-problem.bike_minutes / problem.patience * np.arange(2 * room + 1)),
+        np.empty((beam.load_classes, beam.width), np.int64),
+        np.empty((beam.load_classes, beam.width)),
+    )
+    rows, parents = [_search(problem, van, left, beam, depth, tables)], tables.routes["parent"]
+    while parents[rows[0]]:
+        rows.insert(0, parents[rows[0]])
+    return tables.routes[rows]
+
+
+@allocating_nothing
+def _search(problem: Problem, van: int, left: Left, beam: Beam, depth: int, tables: _Tables) -> int:
+    """Fill `tables.routes`, and return the row of the one that is worth most."""
+    routes, root = tables.routes, tables.routes[0]
     root.station, root.clock = problem.start[van], problem.ready[van]
     root.load, root.broken_load = problem.load[van], problem.broken_load[van]
-    first, count = 0, 1
+    first, count, best = 0, 1, 1
     for _ in range(depth):
-        offers = _extensions(problem, van, left, beam, routes, first, count)
-        first, kept = count, np.zeros(beam.load_classes, np.int64)
-        for row in np.argsort(-offers["promise"], kind="mergesort"):
-            load_class = offers[row].load * beam.load_classes // (room + 1)
-            if kept[load_class] < beam.width:
-                kept[load_class] += 1
-                routes[count] = offers[row]
+        offered = 0
+        for parent in range(first, count):
+            _count_stops(routes, parent, left, 1)
+            for choice in range(beam.candidates.shape[1] if parent else 1):
+                station = beam.candidates[routes[parent].station, choice] if parent else root.station
+                if not parent or station not in (EMPTY, routes[parent].station):
+                    offered = _offer_stop(problem, van, left, beam, tables, parent, station, offered)
+            _count_stops(routes, parent, left, -1)
+        first, count = count, _keep_best(tables, offered, count)
+        for row in range(first, count):
+            best = row if routes[row].worth > routes[best].worth else best
+    return best
+
+
+@allocating_nothing
+def _offer_stop(
+    problem: Problem, van: int, left: Left, beam: Beam, tables: _Tables, parent: int, station: int, offered: int
+) -> int:
+    """Offer a route's next stop with each possible move, and return the new number of offers.
+
+    The empty route's stop is at the van's own station, and all its moves are offered. Other offers replace less
+    promising ones in their station, lane and class of load.
+    """
+    route, room, level, is_first = tables.routes[parent], problem.room[van], left.level[station], parent == 0
+    arrival = route.clock + (0.0 if is_first else problem.minutes[route.station, station])
+    latest = last_departure(problem, van, station)
+    least, greatest = moves_allowed(problem, station, level, arrival)
+    aboard = 0 if station == problem.depot else route.broken_load
+    space = room - aboard - route.load + min(greatest, route.load)
+    collected = max(min(left.broken[station], space, room // 2 - aboard), 0)
+    if arrival + minutes_at_stop(problem, station, collected) > latest or is_barred(problem, station, arrival):
+        if not is_first:
+            return offered
+        least = greatest = collected = 0
+    aboard += collected
+    before = gain_at(problem, station, level, arrival) - problem.broken_gain * collected
+    on_parking, lane = np.exp(-(arrival + problem.stop_minutes[station]) / problem.patience), parent % beam.lanes
+    for move in range(max(least, route.load + aboard - room), min(greatest, route.load) + 1):
+        handled = abs(move) + collected
+        done = arrival + minutes_at_stop(problem, station, handled)
+        is_allowed = done <= latest if handled else is_first or aboard < route.broken_load
+        if not is_allowed:
+            continue
+        gain = gain_at(problem, station, level + move, arrival) - before
+        discount = on_parking * tables.discount_of[handled]
+        worth = route.worth + discount * (gain - problem.minute_cost * (done - route.clock))
+        promise = worth + discount * beam.price * problem.patience
+        row = tables.offer_of[station, lane, tables.class_of[route.load - move]]
+        if row == EMPTY or is_first:
+            row = tables.offer_of[station, lane, tables.class_of[route.load - move]] = offered
+            offered += 1
+        elif promise <= tables.offers[row].promise:
+            continue
+        offer = tables.offers[row]
+        offer.parent, offer.station, offer.move, offer.collected = parent, station, move, collected
+        offer.load, offer.broken_load = route.load - move, aboard
+        offer.clock, offer.worth, offer.promise = done, worth, promise
+    return offered
+
+
+@allocating_nothing
+def _keep_best(tables: _Tables, offered: int, count: int) -> int:
+    """Append each class's most promising offers to the routes, and clear the offers. Returns the routes' count."""
+    ranking, promises = tables.ranking, tables.promises
+    for load_class in range(len(ranking)):
+        for place in range(ranking.shape[1]):
+            promises[load_class, place] = -np.inf
+    for row in range(offered):
+        offer = tables.offers[row]
+        load_class = tables.class_of[offer.load]
+        tables.offer_of[offer.station, offer.parent % tables.offer_of.shape[1], load_class] = EMPTY
+        if offer.promise > promises[load_class, -1]:
+            _rank(ranking[load_class], promises[load_class], row, offer.promise)
+    for load_class in range(len(ranking)):
+        for place in range(ranking.shape[1]):
+            if promises[load_class, place] > -np.inf:
+                tables.routes[count] = tables.offers[ranking[load_class, place]]
                 count += 1
-    row, rows = 1 + routes["worth"][1:count].argmax(), np.zeros(0, np.int64)
-    while row:
-        rows, row = np.append(rows, row), routes[row].parent
-    return routes[rows[::-1]]
+    return count
 
 
-@compiled
-def _extensions(
-    problem: Problem, van: int, left: Left, beam: Beam, routes: np.ndarray, first: int, count: int
-) -> np.ndarray:
-    """The most promising ways to add a stop to `routes[first:count]`: one for each station, class of load and lane."""
-    room, is_own_station = problem.room[van], first == 0
-    classes = room + 1 if is_own_station else min(beam.load_classes, room + 1)
-    class_of = np.arange(room + 1) * classes // (room + 1)
-    offer_of = np.full((1 if is_own_station else len(left.level), beam.lanes, classes), EMPTY, np.int32)
-    offers, offered = np.empty((count - first) * beam.candidates.shape[1] * classes, ROUTE), 0
-    discount_of = np.exp(-problem.bike_minutes * np.arange(2 * room + 1) / problem.patience)
-    for parent in range(first, count):
-        route, lane = routes[parent], parent % beam.lanes
-        _count_stops(routes, parent, left, 1)
-        for choice in range(1 if is_own_station else beam.candidates.shape[1]):
-            station = route.station if is_own_station else beam.candidates[route.station, choice]
-            if station == EMPTY or (station == route.station and not is_own_station):
-                continue
-            arrival = route.clock + (0.0 if is_own_station else problem.minutes[route.station, station])
-            latest = last_departure(problem, van, station)
-            level = left.level[station]
-            least, greatest = moves_allowed(problem, station, level, arrival)
-            aboard = 0 if station == problem.depot else route.broken_load
-            space = room - aboard - route.load + min(greatest, route.load)
-            collected = max(min(left.broken[station], space, room // 2 - aboard), 0)
-            if arrival + minutes_at_stop(problem, station, collected) > latest or is_barred(problem, station, arrival):
-                if not is_own_station:
-                    continue
-                least = greatest = collected = 0
-            aboard += collected
-            before = gain_at(problem, station, level, arrival) - problem.broken_gain * collected
-            on_parking = np.exp(-(arrival + problem.stop_minutes[station]) / problem.patience)
-            cell = 0 if is_own_station else station
-            for move in range(max(least, route.load + aboard - room), min(greatest, route.load) + 1):
-                handled = abs(move) + collected
-                done = arrival + minutes_at_stop(problem, station, handled)
-                if done > latest if handled else not (is_own_station or aboard < route.broken_load):
-                    continue
-                gain = gain_at(problem, station, level + move, arrival) - before
-                discount = on_parking * discount_of[handled]
-                worth = route.worth + discount * (gain - problem.minute_cost * (done - route.clock))
-                promise = worth + discount * beam.price * problem.patience
-                row = offer_of[cell, lane, class_of[route.load - move]]
-                if row == EMPTY:
-                    row = offer_of[cell, lane, class_of[route.load - move]] = offered
-                    offered += 1
-                elif promise <= offers[row].promise:
-                    continue
-                offer = offers[row]
-                offer.parent, offer.station, offer.move, offer.collected = parent, station, move, collected
-                offer.load, offer.broken_load = route.load - move, aboard
-                offer.clock, offer.worth, offer.promise = done, worth, promise
-        _count_stops(routes, parent, left, -1)
-    return offers[:offered]
-
-
-@compiled(inline="always")
+@allocating_nothing
 def _count_stops(routes: np.ndarray, row: int, left: Left, sign: int) -> None:
     """Take a route's own stops into what is left, or with a `sign` of -1 take them out again."""
     while row:
@@ -136,30 +182,45 @@ def _count_stops(routes: np.ndarray, row: int, left: Left, sign: int) -> None:
         row = stop.parent
 
 
-@compiled
 def candidates(minutes: np.ndarray, gain: np.ndarray, stop_minutes: float, nearest: int, richest: int) -> np.ndarray:
     """By station: its `nearest` others, and the `richest` of the rest in gain for each minute of getting there."""
-    chosen = np.full((len(minutes), nearest + richest), EMPTY)
-    scores = np.empty(nearest + richest)
-    for here in range(len(minutes)):
-        scores[:] = -np.inf
-        for station in range(len(minutes)):
-            if station != here and -minutes[here, station] > scores[nearest - 1]:
-                _rank(chosen[here], scores, 0, nearest, station, -minutes[here, station])
-        farthest = -scores[nearest - 1]
-        for station in range(len(minutes) if richest else 0):
-            if minutes[here, station] >= farthest and station != here:
-                rate = gain[station] / (minutes[here, station] + stop_minutes)
-                if rate > scores[-1]:
-                    _rank(chosen[here], scores, nearest, nearest + richest, station, rate)
+    chosen, by_gain = np.full((len(minutes), nearest + richest), EMPTY), np.argsort(-gain, kind="stable")
+    _choose(minutes, gain.astype(float), by_gain, stop_minutes, nearest, chosen, np.empty(nearest + richest))
     return chosen
 
 
-@compiled(inline="always")
-def _rank(chosen: np.ndarray, scores: np.ndarray, first: int, end: int, station: int, score: float) -> None:
-    """Put a station into the list `chosen[first:end]`, which is best first, and drop the list's last."""
-    place = end - 1
-    while place > first and scores[place - 1] < score:
-        chosen[place], scores[place] = chosen[place - 1], scores[place - 1]
+@allocating_nothing
+def _choose(
+    minutes: np.ndarray,
+    gain: np.ndarray,
+    by_gain: np.ndarray,
+    stop_minutes: float,
+    nearest: int,
+    chosen: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    for here in range(len(minutes)):
+        for place in range(len(scores)):
+            scores[place] = -np.inf
+        reach = np.inf
+        for station in range(len(minutes)):
+            if minutes[here, station] < reach and station != here:
+                _rank(chosen[here, :nearest], scores[:nearest], station, -minutes[here, station])
+                reach = -scores[nearest - 1]
+        for station in by_gain[: len(by_gain) if len(scores) > nearest else 0]:
+            if gain[station] <= scores[-1] * (reach + stop_minutes):  # even next door, it and the rest would not do
+                break
+            if minutes[here, station] >= reach and station != here:
+                rate = gain[station] / (minutes[here, station] + stop_minutes)
+                if rate > scores[-1]:
+                    _rank(chosen[here, nearest:], scores[nearest:], station, rate)
+
+
+@allocating_nothing
+def _rank(items: np.ndarray, scores: np.ndarray, item: int, score: float) -> None:
+    """Put an item into a list that is best first, and drop the list's last."""
+    place = len(items) - 1
+    while place and scores[place - 1] < score:
+        items[place], scores[place] = items[place - 1], scores[place - 1]
         place -= 1
-    chosen[place], scores[place] = station, score
+    items[place], scores[place] = item, score

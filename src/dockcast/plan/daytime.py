@@ -11,14 +11,17 @@ from dockcast.core.errors import require_between
 from dockcast.plan.beam import EMPTY, Beam, Left, best_route, candidates
 from dockcast.plan.gains import LaterVans, losses_ahead
 from dockcast.plan.losses import EQUAL_COSTS, Costs
+from dockcast.plan.memo import remembering
 from dockcast.plan.problem import Problem, Stops
 from dockcast.plan.situation import NO_RULES, Situation, StationRules
+from dockcast.plan.targets import at
 from dockcast.plan.vans import Crew, Vans
 
 HOURS_AHEAD = 24
 SLOTS_IN_HOUR = 4
 SLOT_MINUTES = 60 / SLOTS_IN_HOUR
 MAX_SLOTS = 12
+TYPICAL_LOAD = 1 / 3  # the share of a van that a typical stop fills or empties
 NEIGHBOURS_TIMED = 8  # a typical drive is to one of this many nearest stations
 
 
@@ -148,7 +151,18 @@ def plan_daytime(situation: Situation, costs: Costs, settings: DispatchSettings)
     """State the daytime problem, with prices derived from the situation, and search it."""
     stop_minutes = _typical_stop_minutes(situation)
     slots = min(int(settings.stops * stop_minutes * 1.5 / SLOT_MINUTES) + 2, MAX_SLOTS)
-    losses = _losses(situation, costs, settings, stop_minutes, slots + SLOTS_IN_HOUR)
+    bike_minutes = situation.vans.bike_seconds / 60
+    losses = _losses(
+        situation.pickups[:, :HOURS_AHEAD],
+        situation.returns[:, :HOURS_AHEAD],
+        situation.capacity,
+        round((situation.minute + situation.deadlines.max()) / SLOT_MINUTES) / SLOTS_IN_HOUR,
+        len(situation.crews),
+        (stop_minutes - TYPICAL_LOAD * situation.vans.capacity * bike_minutes, bike_minutes),
+        slots + SLOTS_IN_HOUR,
+        costs,
+        settings,
+    )
     problem = situation.problem(losses, SLOT_MINUTES, slots)
     best_gains = problem.gains[1].max(axis=1) + problem.broken_gain * problem.broken
     going_gain = float(np.sort(best_gains)[-len(situation.crews) * settings.stops :].mean())
@@ -156,7 +170,7 @@ def plan_daytime(situation: Situation, costs: Costs, settings: DispatchSettings)
         patience=settings.patience_stops * stop_minutes,
         minute_cost=max(settings.work_cost * going_gain, settings.least_gain) / stop_minutes,
     )
-    choices = candidates(problem.minutes, best_gains.astype(float), stop_minutes, settings.nearest, settings.richest)
+    choices = candidates(problem.minutes, best_gains, stop_minutes, settings.nearest, settings.richest)
     lanes = -(-settings.width * settings.nearest // len(problem.stock))  # in a small city, stations must repeat
     beam = Beam(
         choices, settings.beam_price * going_gain / stop_minutes, settings.width, settings.load_classes, min(lanes, 8)
@@ -168,32 +182,36 @@ def plan_daytime(situation: Situation, costs: Costs, settings: DispatchSettings)
 
 
 def _typical_stop_minutes(situation: Situation) -> float:
-    """A drive to a near station, parking, and a third of a vanload."""
+    """A drive to a near station, parking, and handling."""
     vans, sample = situation.vans, situation.minutes[:: len(situation.minutes) // 50 + 1]
     drives = np.sort(sample, axis=1)[:, 1 : NEIGHBOURS_TIMED + 1]
     drive = float(np.median(drives.mean(axis=1))) if drives.size else 0.0
-    return max(drive + vans.stop_minutes + vans.capacity / 3 * vans.bike_seconds / 60, 1.0)
+    return max(drive + vans.stop_minutes + TYPICAL_LOAD * vans.capacity * vans.bike_seconds / 60, 1.0)
 
 
+@remembering
 def _losses(
-    situation: Situation, costs: Costs, settings: DispatchSettings, stop_minutes: float, slots: int
+    pickups: np.ndarray,
+    returns: np.ndarray,
+    capacity: np.ndarray,
+    shift_end: float,
+    crews: int,
+    handling: tuple[float, float],
+    slots: int,
+    costs: Costs,
+    settings: DispatchSettings,
 ) -> np.ndarray:
-    pickups, returns = situation.pickups[:, :HOURS_AHEAD], situation.returns[:, :HOURS_AHEAD]
+    """`shift_end` is in hours from the start of this one. `handling` has the minutes of a stop and of a bike."""
     spread = settings.extra_spread * (pickups + returns) / 2
-    arrays = pickups + spread, returns + spread, situation.capacity, (float(costs.pickup), float(costs.dropoff))
+    arrays = pickups + spread, returns + spread, capacity, (float(costs.pickup), float(costs.dropoff))
     hours = np.arange(pickups.shape[1], dtype=float)
 
     unaided = losses_ahead(*arrays, LaterVans(0 * hours, 1.0, 0.0, 0.0, np.inf), 1, 1)[0]
-    from_half_full = unaided[np.arange(len(unaided)), situation.capacity // 2].sum()
-    price = settings.later_price * float(from_half_full) / (len(situation.crews) * len(hours) * 60)
+    price = settings.later_price * float(at(unaided, capacity // 2).sum()) / (crews * len(hours) * 60)
 
-    shift_end = (situation.minute + situation.deadlines.max()) / 60
     at_work = np.maximum(shift_end - hours, hours + 1 - shift_end - settings.rest_hours).clip(0, 1)
-    bike_minutes = situation.vans.bike_seconds / 60
-    empty_handed = stop_minutes - situation.vans.capacity / 3 * bike_minutes
-    later = LaterVans(
-        at_work, float(settings.wait_hours), price * empty_handed, price * bike_minutes, float(settings.horizon_hours)
-    )
+    wait, horizon = float(settings.wait_hours), float(settings.horizon_hours)
+    later = LaterVans(at_work, wait, price * handling[0], price * handling[1], horizon)
     return losses_ahead(*arrays, later, SLOTS_IN_HOUR, slots)
 
 
@@ -209,8 +227,9 @@ def route_together(
     routes: dict[int, np.ndarray] = {}
 
     def count(van: int, sign: int) -> None:
-        np.add.at(left.level, routes[van]["station"], sign * routes[van]["move"])
-        np.subtract.at(left.broken, routes[van]["station"], sign * routes[van]["collected"])
+        for _, station, move, collected, *_ in routes[van].tolist():
+            left.level[station] += sign * move
+            left.broken[station] -= sign * collected
 
     def settle(van: int, route: np.ndarray | None = None) -> None:
         count(van, -1)
@@ -228,7 +247,7 @@ def route_together(
         before = {van: routes[van], rival: routes[rival]}
         settle(rival, routes[rival][:1])
         settle(van)
-        if np.array_equal(routes[van], before[van]):
+        if routes[van].tolist() == before[van].tolist():
             settle(rival, before[rival])
             continue
         settle(rival)

@@ -21,6 +21,8 @@ from dockcast.core.compiled import compiled
 
 NO_DEPOT = -1
 SLACK = 1e-6  # minutes, for rounding
+# For kernels that make no array. Numba then counts no references to their arguments, which would double their time.
+allocating_nothing = compiled(_nrt=False, forceinline=True)
 
 
 class Problem(NamedTuple):
@@ -82,21 +84,21 @@ class Stops(NamedTuple):
     collected: np.ndarray
 
 
-@compiled(inline="always")
+@allocating_nothing
 def slot_at(problem: Problem, minute: float) -> tuple[int, int, float]:
     """The slots before and after a time, and the share of the way between them."""
     position = min(minute / problem.slot_minutes, len(problem.gains) - 1)
     return int(position), int(np.ceil(position)), position - int(position)
 
 
-@compiled(inline="always")
+@allocating_nothing
 def gain_at(problem: Problem, station: int, level: int, minute: float) -> float:
     """The trips saved by bringing a station to a level at a time."""
     before, after, share = slot_at(problem, minute)
     return (1 - share) * problem.gains[before, station, level] + share * problem.gains[after, station, level]
 
 
-@compiled(inline="always")
+@allocating_nothing
 def moves_allowed(problem: Problem, station: int, level: int, minute: float) -> tuple[int, int]:
     """The least and the greatest move that a station at this level allows a van that arrives then."""
     before, after, share = slot_at(problem, minute)
@@ -106,7 +108,7 @@ def moves_allowed(problem: Problem, station: int, level: int, minute: float) -> 
     return least, greatest
 
 
-@compiled(inline="always")
+@allocating_nothing
 def is_barred(problem: Problem, station: int, minute: float) -> bool:
     barred = False
     for period in range(problem.barred.shape[1]):
@@ -114,7 +116,7 @@ def is_barred(problem: Problem, station: int, minute: float) -> bool:
     return barred
 
 
-@compiled(inline="always")
+@allocating_nothing
 def minutes_at_stop(problem: Problem, station: int, bikes: int) -> float:
     """The time that a stop takes, with this many bikes to handle.
 
@@ -125,7 +127,7 @@ def minutes_at_stop(problem: Problem, station: int, bikes: int) -> float:
     return problem.stop_minutes[station] + problem.bike_minutes * bikes
 
 
-@compiled(inline="always")
+@allocating_nothing
 def last_departure(problem: Problem, van: int, station: int) -> float:
     """The latest that a van may be done at a station."""
     way_home = 0.0 if problem.depot == NO_DEPOT else problem.minutes[station, problem.depot]

@@ -141,7 +141,8 @@ class Situation:
 
 
 def _checked_minutes(given: Any, stations: int) -> np.ndarray:
-    minutes = np.array(given, float, order="C")
+    minutes = np.ascontiguousarray(given, float).view()
+    minutes.flags.writeable = False  # so that callers' read-only arrays need neither a copy nor code of their own
     if minutes.shape != (stations, stations):
         raise DockcastError(f"`minutes=` has shape {minutes.shape}. Give {stations} by {stations} driving times.")
     if not (minutes.min() >= 0 and minutes.max() < np.inf):
