@@ -98,6 +98,16 @@ class UserTable:
             )
         return numbers.alias(column)
 
+    def one_row_a_station(self, city: Snapshot) -> pl.Series:
+        """The numbers in the column `station`, which must name a different one in each row."""
+        self.require("station")
+        stations = self.stations(city, "station")
+        if stations.has_nulls():
+            raise self.fault(stations.is_null().arg_true()[0], "it names no station")
+        if len(repeated := (~stations.is_first_distinct()).arg_true()):
+            raise self.fault(repeated[0], f"station {self.ids('station')[repeated[0]]} is listed twice. Keep one row")
+        return stations
+
     def fault(self, row: int, message: str) -> DockcastError:
         return DockcastError(f"{self.name}, line {self.block['line'][row]}: {message}.")
 

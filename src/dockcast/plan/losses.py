@@ -91,32 +91,56 @@ def replayed_losses(counts: np.ndarray, capacity: np.ndarray, seed: int, orders:
     """Lost pickups and lost returns by station and starting stock, with each hour's events in random order.
 
     `counts` is by direction, hour and station; a fraction is rounded at random. The result is the mean over `orders`.
-    All stocks are followed at once: after any events, a stock x has become clip(x + net, low, high).
     """
     np.random.seed(seed)
     lost = np.zeros((2, len(capacity), capacity.max() + 1))
     for station, docks in enumerate(capacity):
+        pickups, returns = lost[0, station], lost[1, station]
         for _ in range(orders):
-            net, low, high = 0, 0, docks
-            for hour in range(counts.shape[1]):
-                pickups, returns = _rounded(counts[0, hour, station]), _rounded(counts[1, hour, station])
-                while pickups + returns:
-                    if pickups and (not returns or np.random.random() * (pickups + returns) < pickups):
-                        if low == 0:
-                            lost[0, station, docks if high == 0 else min(max(-net, 0), docks)] += (
-                                1  # and every lower stock
-                            )
-                        pickups, net, low, high = pickups - 1, net - 1, max(low - 1, 0), max(high - 1, 0)
-                    else:
-                        if high == docks:
-                            lost[1, station, 0 if low == docks else min(max(docks - net, 0), docks)] += (
-                                1  # and every higher one
-                            )
-                        returns, net, low, high = returns - 1, net + 1, min(low + 1, docks), min(high + 1, docks)
-        for stock in range(docks):
-            lost[0, station, docks - stock - 1] += lost[0, station, docks - stock]
-            lost[1, station, stock + 1] += lost[1, station, stock]
+            mark_losses(in_random_order(counts, station), docks, 1.0, pickups, returns)
+        spread_marks(docks, pickups, returns)
     return lost / orders
+
+
+@compiled(inline="always")
+def in_random_order(counts: np.ndarray, station: int) -> np.ndarray:
+    """A station's riders, -1 for a pickup and 1 for a return, from counts by direction, hour and station."""
+    most = 0
+    for hour in range(counts.shape[1]):
+        most += int(counts[0, hour, station]) + int(counts[1, hour, station]) + 2
+    changes, rider = np.empty(most, np.int8), 0
+    for hour in range(counts.shape[1]):
+        pickups, returns = _rounded(counts[0, hour, station]), _rounded(counts[1, hour, station])
+        while pickups + returns:
+            taken = int(np.random.random() * (pickups + returns) < pickups if pickups and returns else pickups > 0)
+            changes[rider] = 1 - 2 * taken
+            pickups, returns, rider = pickups - taken, returns + taken - 1, rider + 1
+    return changes[:rider]
+
+
+@compiled(inline="always")
+def mark_losses(changes: np.ndarray, docks: int, weight: float, pickups: np.ndarray, returns: np.ndarray) -> None:
+    """Add `weight` at the highest starting stock that loses each pickup, and at the lowest that loses each return.
+
+    All stocks are followed at once: after any riders, a stock x has become clip(x + net, low, high).
+    """
+    net, low, high = 0, 0, docks
+    for change in changes:
+        net, low, high = net + change, low + change, high + change
+        if low < 0:
+            pickups[docks if high < 0 else min(max(-net - 1, 0), docks)] += weight
+            low, high = 0, max(high, 0)
+        elif high > docks:
+            returns[0 if low > docks else min(max(docks - net + 1, 0), docks)] += weight
+            low, high = min(low, docks), docks
+
+
+@compiled(inline="always")
+def spread_marks(docks: int, pickups: np.ndarray, returns: np.ndarray) -> None:
+    """Turn marks into losses, in place: every lower stock loses that pickup too, and every higher one that return."""
+    for stock in range(docks):
+        pickups[docks - stock - 1] += pickups[docks - stock]
+        returns[stock + 1] += returns[stock]
 
 
 @compiled

@@ -61,13 +61,7 @@ def read_rules(city: Snapshot, source: Any) -> CityRules:
     if source is None:
         return CityRules(numbers.with_columns(minimum=0, priority=1.0, address=pl.lit(None, pl.String)))
     given = UserTable.read(source, "rules", SPELLINGS)
-    given.require("station")
-    stations = given.stations(city, "station")
-    if stations.has_nulls():
-        raise given.fault(stations.is_null().arg_true()[0], "it names no station")
-    if not stations.is_first_distinct().all():
-        row = (~stations.is_first_distinct()).arg_true()[0]
-        raise given.fault(row, f"station {given.ids('station')[row]} is listed twice. Keep one row")
+    stations = given.one_row_a_station(city)
     windows = {}
     for row, spelt in enumerate(cells.text(given.cells("no_visits"))):
         if spelt is not None:

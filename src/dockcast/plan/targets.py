@@ -20,8 +20,10 @@ def best_stock(
     """
     padded = curves + cost_of_moving * np.abs(np.arange(curves.shape[1]) - near[:, None])
     savings = np.minimum.accumulate(np.nan_to_num(-np.diff(padded), nan=-np.inf), axis=1)
-    worthwhile = int((savings > 0).sum())
-    count = worthwhile if bikes is None else min(bikes, int(np.isfinite(savings).sum()) if exactly else worthwhile)
+    worthwhile = (savings > 0).sum(axis=1)
+    if bikes is None:
+        return worthwhile
+    count = min(bikes, int(np.isfinite(savings).sum() if exactly else worthwhile.sum()))
     return np.bincount(
         np.argsort(-savings, axis=None, kind="stable")[:count] // max(savings.shape[1], 1), minlength=len(curves)
     )
