@@ -127,6 +127,20 @@ def test_corrected_counts_replace_their_earlier_version(city, write):
     assert city.table("counts")["departures"].sum() == 18
 
 
+@pytest.mark.parametrize(
+    ("wrong", "right"),
+    [
+        ("date,holiday\n2024-02-13,Fair\n2024-06-01,Fete\n", "date,holiday\n2024-02-14,Fair\n2024-06-01,Fete\n"),
+        ("event,start\nMatch,2024-02-17 15:00\nGig,2024-03-01 20:00\n", "event,start\nMatch,2024-02-17 15:00\n"),
+        ("station,operator_id\nA1,B2\n", "station,operator_id\nC3,B2\n"),
+    ],
+)
+def test_other_corrected_tables_replace_their_earlier_version(city, write, wrong, right):
+    city.add(write("table.csv", wrong), **LONDON)
+    city.add(write("table.csv", right))
+    assert city.info().files["rows"].to_list() == [right.count("\n") - 1]
+
+
 @pytest.mark.parametrize("name", ["", " ", "/"])
 def test_removing_no_name_removes_nothing(city, write, monkeypatch, name):
     city.add(path := write("trips.csv", TRIPS), **LONDON)

@@ -88,7 +88,8 @@ def test_any_adds_and_removes_give_the_newest_files_rows(city, write, monkeypatc
         ]
 
 
-def test_a_routine_poll_matches_no_stations_and_leaves_history_unread(city, monkeypatch):
+@pytest.mark.parametrize("is_restamped", [True, False])
+def test_a_routine_poll_matches_no_stations_and_leaves_history_unread(city, monkeypatch, is_restamped):
     history = pl.DataFrame({"station": ["A", "B"] * 500, "time": EIGHT // SECOND - 600 * (1 + np.arange(1_000) // 2)})
     city.add(history.with_columns(bikes=3, docks=7), **LONDON)
     city.add_poll(poll(0), station_list(0))
@@ -96,10 +97,20 @@ def test_a_routine_poll_matches_no_stations_and_leaves_history_unread(city, monk
     monkeypatch.setattr("dockcast.city.rebuild.identify", None)
     (city.path / "tables" / before.status[0].rows).write_text("a poll has no need of this")
     for number in range(1, 20):
-        assert city.add_poll(poll(number), station_list(number)).files["kept"].to_list() == [2]
+        assert city.add_poll(poll(number), station_list(number * is_restamped)).files["kept"].to_list() == [2]
     after = city.snapshot().catalog
     assert len(after.sources) == len(before.sources) and after.tables == before.tables
     assert len(after.status) <= 5
+
+
+def test_a_poll_from_a_wrong_year_does_not_slow_the_rest(city, monkeypatch):
+    city.add_poll(poll(0), station_list(0))
+    city.add_poll(poll(500_000))
+    stray = city.snapshot().catalog.status[-1]
+    monkeypatch.setattr("dockcast.city.rebuild.identify", None)
+    city.add_poll(poll(1, (3, 4)))
+    assert city.snapshot().catalog.status[-1] == stray and stray.size == 2
+    assert city.snapshot().status_at(EIGHT + DAY)["bikes"].to_list() == [3, 4]
 
 
 def test_a_poll_that_comes_again_stores_nothing(city):
@@ -166,6 +177,21 @@ def test_a_corrected_log_overrules_its_earlier_version(city, write):
     assert city.table("conflicts").height == 2
 
 
+def log_of(stations, times):
+    return HEADER + "".join(f"{s},2024-05-{time},{n},{9 - n}\n" for n, time in enumerate(times) for s in stations)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [log_of("34", ["20 08:00", "20 08:10", "20 08:20"]), log_of("12", ["19 08:00", "20 08:30", "20 08:40"])],
+    ids=["of other stations", "with a stray poll"],
+)
+def test_a_later_export_takes_nothing_that_it_does_not_cover(city, write, later):
+    city.add(write("export.csv", log_of("12", ["20 08:00", "20 08:10", "20 08:20"])), **LONDON)
+    city.add(write("export.csv", later))
+    assert tallies(city) == (12, 0, 0)
+
+
 def test_a_grown_folder_adds_only_its_new_snapshots_and_one_can_be_removed(city, write):
     paths = [write(f"feed/{number:03}.json", poll(number)) for number in range(60)]
     city.add(paths[0].parent, **LONDON)
@@ -182,6 +208,14 @@ def test_removing_status_takes_its_stations_too(city):
     city.remove("polls")
     assert city.info().files.is_empty() and city.table("stations").is_empty()
     assert city.snapshot().status_period() is None
+
+
+def test_a_folder_called_polls_is_removed_alone(city, write, monkeypatch):
+    city.add_poll(poll(0), **LONDON)
+    city.add(path := write("polls/1.json", poll(1, (3, 4))))
+    monkeypatch.chdir(path.parents[1])
+    city.remove("polls")
+    assert bikes(city) == [1, 2]
 
 
 def test_correcting_the_time_zone_moves_only_local_times(city, write):

@@ -10,6 +10,7 @@ from dockcast.city.gaps import runs
 from dockcast.city.panel import build_panel
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.stations import station_conflicts, station_order
+from dockcast.city.status.history import STATUS
 from dockcast.city.status.parts import hexadecimal
 from dockcast.city.weather import weather_table
 from dockcast.core.clock import DAY, HOUR, zoned
@@ -47,7 +48,7 @@ def trips(city: Snapshot) -> Iterator[pl.DataFrame]:
 def status(city: Snapshot) -> Iterator[pl.DataFrame]:
     """In order of time and station."""
     city.require("status", purpose="a table of status")
-    for piece in city.status():
+    for piece in city.status() if city.status_period() else [STATUS.to_frame()]:
         rows = piece.sort("time", "station")
         yield rows.select(
             city.labels.gather(rows["station"]),

@@ -97,11 +97,9 @@ def _called(files: pl.DataFrame, name: str | Path) -> pl.DataFrame:
     path, text = Path(name).resolve(), Path(name).as_posix()
     if not str(name).strip() or name == Path() or path == path.parent:  # as from a shell variable that was not set
         raise DockcastError(f"{str(name)!r} names no file, so nothing was removed. `dockcast info` lists the files.")
-    within = pl.col("path") + "/"
-    if (
-        found := files.filter(within.str.starts_with(f"{path.as_posix()}/") | within.str.starts_with(f"{text}/"))
-    ).height:
-        return found
+    for place in (path.as_posix(), text):  # frames and polls come from no real folder
+        if (found := files.filter((pl.col("path") + "/").str.starts_with(f"{place}/"))).height:
+            return found
     found = files.filter(
         ("/" + pl.col("name") + "/").str.contains(f"/{text}/", literal=True)
         | pl.col("full_name").str.ends_with(f"/{text}")

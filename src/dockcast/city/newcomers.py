@@ -32,9 +32,11 @@ def date_files(batch: Batch, before: Snapshot, catalog: Catalog) -> None:
 
     for source in batch.sources:
         date(source, source.saved)
-    for source in catalog.sources:
-        if (saved := batch.known.get(source.id, 0)) > source.saved or saved >= changed_at > 0:
-            date(source, saved)
+    for kind in {source.kind for source in catalog.sources if source.id in batch.known}:
+        outranked = [source for source in catalog.of_kind(kind) if not source.stamp][1:]  # a feed dates itself
+        for source in outranked:
+            if (saved := batch.known.get(source.id, 0)) > source.saved or saved >= changed_at:
+                date(source, saved)
 
 
 def drop_unchanged_lists(batch: Batch, catalog: Catalog) -> None:

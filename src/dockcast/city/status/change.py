@@ -9,9 +9,9 @@ import xxhash
 
 from dockcast.city.catalog import Catalog, Folder, Part, Source
 from dockcast.city.status.merge import HeldRows, NewRows, RezonedRows, Supply, merge, parts_to_merge
-from dockcast.city.status.parts import FILES, SIGHTINGS, WEEK, as_numbers, conform, read_files
+from dockcast.city.status.parts import FILES, SIGHTINGS, as_numbers, conform, read_files
 from dockcast.city.status.spool import StatusFile
-from dockcast.city.status.spots import SPOTS, by_spot, capacities, find_spots
+from dockcast.city.status.spots import SPOTS, SURVEY_LAG, by_spot, capacities, find_spots
 from dockcast.read.places import PLACES
 
 
@@ -85,20 +85,16 @@ class StatusChange:
         return self._rewrite(replaced, [*(HeldRows(self.folder, part) for part in replaced), *new], listed)
 
     def store_poll(self) -> bool:
-        """Write the enlisted files, and say whether they were routine: the latest, and with no news for `spots`."""
-        if not self._waiting:
-            return True
-        heard = self.catalog.status[-1].last
-        is_latest = all(
-            NewRows(*waiting, self.catalog.timezone).spans[:, 0].min() >= heard for waiting in self._waiting
-        )
+        """Write the enlisted files, and say whether they were routine: `spots` needs no `survey` on their account."""
         seen = self._sightings_of(self.store())
-        news = capacities(seen).join(self.spots, left_on="spot", right_on="place", suffix="_known")
-        resized = (pl.col("stated").is_not_null() & pl.col("stated").ne_missing(pl.col("capacity"))) | (
-            pl.col("size") > pl.col("size_known")
+        known = self.spots.select("capacity", spot="place", since="first", until="last", known_size="size")
+        is_outside = (pl.col("first") < pl.col("since")) | (pl.col("time") > pl.col("until") + SURVEY_LAG)
+        is_restated = pl.col("stated").is_not_null() & pl.col("stated").ne_missing(pl.col("capacity"))
+        is_resized = is_restated | (pl.col("size") > pl.col("known_size"))
+        return (
+            seen.join(known, "spot").filter(is_outside).is_empty()
+            and capacities(seen).join(known, "spot").filter(is_resized).is_empty()
         )
-        is_same_week = self.catalog.status[-1].last // WEEK == self.spots["last"].to_numpy().max() // WEEK
-        return is_latest and is_same_week and news.filter(resized).is_empty()
 
     def rezone(self) -> None:
         """Convert the rows on the city's clock again, as its time zone has changed."""

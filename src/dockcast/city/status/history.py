@@ -9,7 +9,7 @@ import polars as pl
 
 from dockcast.city.catalog import Catalog, Folder, Part
 from dockcast.city.status.parts import SIGHTINGS, VALUES, WEEK, read_rows, sightings_in
-from dockcast.city.status.spots import by_spot, capacities
+from dockcast.city.status.spots import SURVEY_LAG, by_spot, capacities
 
 # `changes` is true for a row from a log of changes, where a station that says nothing has not changed.
 STATUS = pl.Schema(
@@ -42,12 +42,10 @@ class StatusHistory:
 
     def latest(self, instant: int) -> pl.DataFrame:
         """Each station's last `STATUS` row at or before `instant`."""
-        found = [STATUS.to_frame()]
-        sought, surveyed_to = self.spots, self.spots["last"].to_numpy().max(initial=0)
+        found, sought = [STATUS.to_frame()], self.spots
         for part in reversed(self.catalog.status):
-            may_be_here = (sought["first"].to_numpy() <= min(part.last, instant)) & (
-                (sought["last"].to_numpy() >= part.first) | (part.last >= surveyed_to)
-            )
+            first, last = sought["first"].to_numpy(), sought["last"].to_numpy() + SURVEY_LAG
+            may_be_here = (first <= min(part.last, instant)) & (last >= part.first)
             if part.first <= instant and may_be_here.any():
                 found.append(self._resolved(self._sightings(part, instant).drop_nulls("bikes"), STATUS.names()))
                 sought = sought.filter(~pl.col("station").is_in(found[-1]["station"].implode()))

@@ -20,6 +20,7 @@ from dockcast.core.progress import track
 
 PART_ROWS = 1 << 19  # bounds the memory of a change and of a reader; a month at 500 stations is nine parts
 CLOCK_CHANGE = 3 * HOUR  # more than any clock is put back by
+FAR = 30 * DAY  # no part spans so long a silence, or one poll from a wrong year would draw all later ones into it
 OTHER_ZONE = 2 * DAY  # more than any two time zones differ by
 
 
@@ -131,10 +132,10 @@ def parts_to_merge(parts: Sequence[Part], new: Sequence[Supply]) -> list[Part]:
     chosen = [part for part in parts[len(earlier) :] if _meets(spans, part.first, part.last + 1).any()]
     size += sum(part.size for part in chosen)
     for part in reversed(earlier):
-        if part.size > 1.5 * size or part.size + size > PART_ROWS:
+        if part.size > 1.5 * size or part.size + size > PART_ROWS or earliest - part.last > FAR:
             break
         chosen.append(part)
-        size += part.size
+        earliest, size = part.first, size + part.size
     return chosen
 
 
@@ -160,8 +161,9 @@ def _windows(spans: np.ndarray, staying: Sequence[Part]) -> list[tuple[int, int]
     spans = spans[np.argsort(spans[:, 0], kind="stable")]
     start, end = int(spans[0, 0]), int(spans[:, 1].max()) + 1
     number = (spans[:, 2].cumsum() - 1) // PART_ROWS
-    full = spans[1:, 0][np.diff(number) > 0].tolist()
-    edges = sorted({start, end, *full, *(part.first for part in staying if start < part.first < end)})
+    silence = spans[1:, 0] - np.maximum.accumulate(spans[:-1, 1])
+    cuts = spans[1:, 0][(np.diff(number) > 0) | (silence > FAR)].tolist()
+    edges = sorted({start, end, *cuts, *(part.first for part in staying if start < part.first < end)})
     return [window for window in pairwise(edges) if _meets(spans, *window).any()]
 
 

@@ -3,15 +3,16 @@
 import numpy as np
 import polars as pl
 
-from dockcast.city.status.parts import conform
+from dockcast.city.status.parts import WEEK, conform
 from dockcast.read.places import PLACES
 from dockcast.read.status.rows import MAX_DOCKS
 
 MEASURED = ("place", "first", "last", "uses", "capacity")
 DESCRIPTION = ["source", *(name for name in PLACES if name not in MEASURED)]
+SURVEY_LAG = WEEK
 POSITION_DECIMALS = 4  # about 10 m: a position that jitters by less is the same spot
 # `place` is the spot's number, and `station` its station's. `size` is the station's capacity where only its bikes and
-# docks show it, with 0 if they do not. `first` and `last` lag behind routine polls by up to a week.
+# docks show it, with 0 if they do not. Routine polls may be later than `last` by up to `SURVEY_LAG`.
 SPOTS = PLACES | pl.Schema({"source": pl.String, "station": pl.Int32, "size": pl.Int32})
 
 

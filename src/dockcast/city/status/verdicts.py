@@ -8,6 +8,7 @@ import polars as pl
 from dockcast.city.catalog import CONFLICT
 from dockcast.city.precedence import oldest_first
 from dockcast.city.status.parts import ROWS, VALUES
+from dockcast.core.clock import HOUR
 
 OVERRULED = f"{CONFLICT}: for the same station and time"
 CORRECTED = f"{CONFLICT}: the file's later version lacks it"
@@ -72,22 +73,29 @@ def _resolve(rows: pl.DataFrame, files: pl.DataFrame) -> tuple[pl.DataFrame, pl.
 def _mark_corrected(rows: pl.DataFrame, versions: pl.DataFrame) -> pl.DataFrame:
     """Set aside the rows that a later version of their log of polls leaves out, within the time that it covers.
 
-    A log of changes covers no time in that sense: a snapshot's rows may be dated years apart.
+    A snapshot, a log of changes and an export of other stations correct nothing by their silence.
     """
     latest = versions.filter(pl.col("revision") == pl.max("revision").over("path", "name"), ~pl.col("changes"))
     for file, path, name in latest.select("file", "path", "name").rows():
-        new = rows.filter(pl.col("file") == file, pl.col("spot").is_not_null())
-        if new["time"].n_unique() < 2:
+        new = rows.filter(pl.col("file") == file, pl.col("station").is_not_null())
+        if new.height < 2 * new["station"].n_unique() or new.is_empty():
             continue
         earlier = versions.filter(pl.col("file") != file, path=path, name=name)["file"]
-        key = pl.struct("time", "station")
-        is_lacking = (
-            pl.col("file").is_in(earlier.implode())
-            & pl.col("time").is_between(new["time"].min(), new["time"].max())
-            & ~key.is_in(new.select(key).to_series().implode())
-        )
-        rows = rows.with_columns(pl.col("reason").fill_null(pl.when(is_lacking).then(pl.lit(CORRECTED))))
+        is_covered = rows["file"].is_in(earlier.implode()) & _between_polls(rows["time"], new["time"])
+        shared = rows["station"].filter(is_covered).is_in(new["station"].unique().implode())
+        if 2 * shared.sum() >= len(shared):
+            key = pl.struct("time", "station")
+            is_lacking = pl.lit(is_covered) & ~key.is_in(new.select(key).to_series().implode())
+            rows = rows.with_columns(pl.col("reason").fill_null(pl.when(is_lacking).then(pl.lit(CORRECTED))))
     return rows
+
+
+def _between_polls(times: pl.Series, polls: pl.Series) -> pl.Series:
+    """Whether each time is at a poll, or between two with no gap."""
+    instants, heard = times.to_numpy(), np.unique(polls.to_numpy())
+    after = np.searchsorted(heard, instants).clip(0, len(heard) - 1)
+    is_within = (instants >= heard[0]) & (instants <= heard[-1])
+    return pl.Series(is_within & ((heard[after] == instants) | (heard[after] - heard[after - 1] <= HOUR)))
 
 
 def _without_leavings(rows: pl.DataFrame, unused: pl.DataFrame, versions: pl.DataFrame) -> pl.DataFrame:
