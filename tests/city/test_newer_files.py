@@ -158,6 +158,14 @@ def test_the_command_line_refuses_an_empty_name(city, write, command):
     assert tallies(city) == (2, 0, 0)
 
 
+@pytest.mark.parametrize("text", [TRIPS, "station,time,bikes\n1,2024-05-20 08:00,3\n"])
+def test_a_file_whose_name_is_not_utf8_is_added_and_removed(city, write, text):
+    city.add(path := write(os.fsdecode(b"caf\xe9/m\xe4rz.csv"), text), **LONDON)
+    assert tallies(city)[0] == text.count("\n") - 1
+    city.remove(path)
+    assert city.info().files.is_empty()
+
+
 def test_an_export_does_not_overwrite_the_city(city, write):
     city.add(write("trips.csv", TRIPS), **LONDON)
     with pytest.raises(DockcastError, match="part of the city"):

@@ -270,6 +270,22 @@ def test_info_gives_the_period_the_interval_and_the_gaps(city, write):
     assert iso(info.status.gaps.row(0)[:2]) == ["2024-05-20T08:15:00+01:00", "2024-05-20T10:15:00+01:00"]
 
 
+def test_a_quiet_night_is_no_gap_in_a_log_of_changes_and_a_silent_day_is(city):
+    minutes = np.arange(6 * 1_440)
+    is_awake, is_broken = minutes % 1_440 < 900, (minutes > 4 * 1_440 + 60) & (minutes < 4 * 1_440 + 300)
+    seconds = EIGHT // SECOND + 60 * minutes[is_awake & ~is_broken]
+    random = np.random.default_rng(0)
+    stock = random.integers(10, size=len(seconds))
+    log = {
+        "station": random.integers(20, size=len(seconds)),
+        "last_reported": seconds,
+        "bikes": stock,
+        "docks": 9 - stock,
+    }
+    city.add(pl.DataFrame(log), **LONDON)
+    assert city.info().status.gaps["hours"].to_list() == [4]
+
+
 def test_a_reader_keeps_its_city_while_a_writer_changes_it(city):
     city.add_poll(poll(0), station_list(0))
     reader = city.snapshot()

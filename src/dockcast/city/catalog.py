@@ -22,6 +22,11 @@ CONFLICT = "conflicts with another row"  # how the reason starts for a row that 
 SKIPPED_HOUR = "a time that the clocks skipped"
 
 
+def as_text(name: str) -> str:
+    """A file's name with any bytes that are not UTF-8 spelt out, as a table cannot hold them."""
+    return name.encode(errors="backslashreplace").decode()
+
+
 @dataclass
 class Source:
     """One added file. Its counts are those found in the file alone; the `dropped` table has the rest.
@@ -58,6 +63,9 @@ class Source:
     header: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
     notices: str = ""  # as JSON
+
+    def __post_init__(self) -> None:
+        self.name, self.path = as_text(self.name), as_text(self.path)
 
     @property
     def precedence(self) -> tuple[int, int, int, str, str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from dockcast.city.catalog import Part, Source
+from dockcast.city.catalog import Part, Source, as_text
 from dockcast.city.instants import both_readings
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.status.parts import as_numbers, hexadecimal, read_files
@@ -25,11 +25,13 @@ HELD = pl.Schema(
 
 
 def notices_as_json(notices: Iterable[Notice]) -> str:
+    """Notices as a source keeps them."""
     listed = [astuple(notice) for notice in notices]
     return json.dumps(listed) if listed else ""
 
 
 def notices_in(text: str) -> list[Notice]:
+    """The opposite of `notices_as_json`."""
     return [Notice(code, message, tuple(stations)) for code, message, stations in json.loads(text or "[]")]
 
 
@@ -60,21 +62,24 @@ def _of_sources(city: Snapshot, sources: Sequence[Source]) -> pl.DataFrame:
         return HELD.to_frame()
     dropped = city.table("dropped").group_by("source").agg(pl.col("reason").null_count(), rejected=pl.count("reason"))
     later = dropped.rows_by_key("source", unique=True)
-    rows = []
+    periods, rows = _periods(sources, city.timezone), []
     for source in sources:
         more_duplicates, more_rejected = later.get(source.id, (0, 0))
         duplicates, rejected = source.duplicates + more_duplicates, source.rejected + more_rejected
+        tallies = (source.rows - duplicates - rejected, duplicates, rejected)
         described = (source.id, source.id, source.name, source.path, source.kind, source.read_as, source.notices)
-        rows.append(
-            (*described, *_period(source, city.timezone), source.rows - duplicates - rejected, duplicates, rejected)
-        )
+        rows.append((*described, *periods.get(source.id, (None, None)), *tallies))
     return pl.DataFrame(rows, HELD, orient="row")
 
 
-def _period(source: Source, timezone: str) -> list[int | None]:
-    if not source.last:
-        return [None, None]
-    return [int(both_readings(np.array([time]), source, timezone)[0][0]) for time in (source.first, source.last)]
+def _periods(sources: Sequence[Source], timezone: str) -> dict[str, list[int]]:
+    """The first and last time in UTC of each source that has times."""
+    periods: dict[str, list[int]] = {}
+    for clock in {source.clock for source in sources if source.last}:
+        alike = [source for source in sources if source.last and source.clock == clock]
+        instants = both_readings(np.array([(s.first, s.last) for s in alike]).ravel(), alike[0], timezone)[0]
+        periods |= dict(zip((source.id for source in alike), instants.reshape(-1, 2).tolist(), strict=True))
+    return periods
 
 
 def files_called(city: Snapshot, names: Sequence[str | Path]) -> set[str]:
@@ -94,10 +99,10 @@ def files_called(city: Snapshot, names: Sequence[str | Path]) -> set[str]:
 
 def _called(files: pl.DataFrame, name: str | Path) -> pl.DataFrame:
     """By the path that was added (a file or a folder), or by the name that `info` shows."""
-    path, text = Path(name).resolve(), Path(name).as_posix()
+    path, text = Path(name).resolve(), as_text(Path(name).as_posix())
     if not str(name).strip() or name == Path() or path == path.parent:  # as from a shell variable that was not set
         raise DockcastError(f"{str(name)!r} names no file, so nothing was removed. `dockcast info` lists the files.")
-    for place in (path.as_posix(), text):  # frames and polls come from no real folder
+    for place in (as_text(path.as_posix()), text):  # frames and polls come from no real folder
         if (found := files.filter((pl.col("path") + "/").str.starts_with(f"{place}/"))).height:
             return found
     found = files.filter(
@@ -105,7 +110,7 @@ def _called(files: pl.DataFrame, name: str | Path) -> pl.DataFrame:
         | pl.col("full_name").str.ends_with(f"/{text}")
     )
     if found.is_empty() and path.is_file():  # the file has moved since
-        found = files.filter(pl.col("path").str.ends_with(f"/{path.name}"))
+        found = files.filter(pl.col("path").str.ends_with(f"/{as_text(path.name)}"))
     if found.is_empty():
         raise DockcastError(f"The city holds no file called {name}. `dockcast info` lists its files.")
     if len(places := found["path"].unique().sort()) > 1:

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 import xxhash
 
-from dockcast.city.catalog import CONFLICT, Folder, Source
+from dockcast.city.catalog import CONFLICT, Folder, Source, as_text
 from dockcast.city.files import notices_as_json
 from dockcast.city.held import HeldFiles
 from dockcast.city.snapshot import Snapshot
@@ -25,6 +25,8 @@ from dockcast.read.files import FileRef, close_archives, contents
 from dockcast.read.places import PLACES
 from dockcast.read.raw import AmbiguousDatesError, NoHeaderError, ReadOptions, SkippedFileError
 from dockcast.read.recognise import ReadFile, read_file
+
+NOT_FATAL = (SkippedFileError, AmbiguousDatesError)  # the file is left out, or its siblings may help
 
 
 @dataclass
@@ -114,9 +116,7 @@ def _read_for_new_city(
     places += [item.places for item in results if isinstance(item, StatusFile)]
     centre = centre_of(pl.concat(frame["latitude", "longitude"] for frame in [PLACES.to_frame(), *places]))
     for at, result in enumerate(results):
-        has_failed = isinstance(result, DockcastError) and not isinstance(
-            result, SkippedFileError | AmbiguousDatesError
-        )
+        has_failed = isinstance(result, DockcastError) and not isinstance(result, NOT_FATAL)
         is_weather = isinstance(result, Ingested) and result.source.kind == "weather"
         if centre and (has_failed or is_weather):
             results[at] = _ingest_one(folder, replace(options, timezone=timezone_at(centre)), files[at])
@@ -167,7 +167,7 @@ def _ingest_one(folder: Folder, options: ReadOptions, file: FileRef) -> Result:
     spool = Spool(folder, undated_at=_saved(file))
     try:
         result = read_file(file, options, sink=spool.take)
-    except (SkippedFileError, AmbiguousDatesError) as error:
+    except NOT_FATAL as error:
         return error
     except pl.exceptions.PolarsError as error:  # frames and Parquet files can hold lists or bytes in any column
         raise DockcastError(
@@ -180,7 +180,10 @@ def _ingest_one(folder: Folder, options: ReadOptions, file: FileRef) -> Result:
         return stored(folder, source, reading.rows, reading.places, rejects)
     assert reading.places is not None
     parts = file.parts if isinstance(file, Bundle) else ()
-    members = [{"file": int(_source_id(part), 16), "name": part.name, "path": str(part.path)} for part in parts]
+    members = [
+        {"file": int(_source_id(part), 16), "name": as_text(part.name), "path": as_text(str(part.path))}
+        for part in parts
+    ]
     return StatusFile(source, reading.places, spool.finish(source, rejects), members, spool.is_undated)
 
 

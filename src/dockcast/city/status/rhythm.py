@@ -12,6 +12,7 @@ from dockcast.core.clock import DAY, HOUR, MINUTE, SECOND, moment_at, zoned
 
 LATENESS = 1.5  # a poll may be late by half the interval before it is missed
 JUDGED_DAYS = 7
+DAYS_COMPARED, MISSED_REPORTS = 3, 40  # the timeline's test of a silent log, which needs every station's rows
 SHOWN_GAPS = 10
 
 
@@ -26,6 +27,7 @@ class Rhythm:
             that has a row only when a station reports.
         is_of_changes: Whether it is such a log.
         gaps: `from`, `to` and `hours` of each time that no station was heard for over 40 minutes, with a poll overdue.
+            In a log of changes, a lull that is usual for the time of day is no gap.
     """
 
     first: datetime
@@ -57,6 +59,7 @@ def status_rhythm(city: Snapshot) -> Rhythm | None:
         return None
     interval, is_of_changes = _interval(city, polls)
     late = np.flatnonzero(np.diff(polls) > max(LONGEST_SILENCE, LATENESS * interval))
+    late = late[~_is_quiet_spell(city, polls, late)]
     gaps = pl.DataFrame(
         {
             "from": zoned(polls[late], city.timezone),
@@ -66,6 +69,17 @@ def status_rhythm(city: Snapshot) -> Rhythm | None:
     )
     first, last = (moment_at(polls[end], city.timezone) for end in (0, -1))
     return Rhythm(first, last, timedelta(microseconds=interval) or None, is_of_changes, gaps)
+
+
+def _is_quiet_spell(city: Snapshot, polls: np.ndarray, before: np.ndarray) -> np.ndarray:
+    """Whether each silence, after `polls[before]`, is one that a log of changes may well have at that time of day."""
+    start, end = polls[before], polls[before + 1]
+    in_such_a_log = np.zeros(len(before), bool)
+    for log in city.catalog.of_kind("status"):
+        in_such_a_log |= log.is_of_changes & (start >= log.first) & (end <= log.last)
+    earlier = DAY * np.arange(1, DAYS_COMPARED + 1)[:, None]
+    usual = np.median(np.searchsorted(polls, end - earlier) - np.searchsorted(polls, start - earlier), axis=0)
+    return in_such_a_log & (end - start <= DAY) & (usual < MISSED_REPORTS)
 
 
 def _interval(city: Snapshot, polls: np.ndarray) -> tuple[int, bool]:
