@@ -71,7 +71,7 @@ def test_every_daytime_route_keeps_the_rules(seed):
     rules = random_rules(random, stations) if seed % 2 else StationRules()
     depot = None if seed % 4 < 2 else 0
     situation = Situation(*rates, capacity, bikes, minutes[:-1, :-1], crews, vans, random.uniform(0, 60), rules, depot)
-    check(situation, plan_daytime(situation, Costs(), DispatchSettings()).routes)
+    check(situation, plan_daytime(situation, Costs(), DispatchSettings())[1])
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -138,9 +138,9 @@ def test_the_next_stops_in_a_small_city_match_brute_force(seed):
     rates, capacity, bikes, minutes = random_city(random, 4, 6)
     crews = [Crew(0, int(random.integers(4)), minutes_left=random.choice([25, 200]))]
     situation = Situation(*rates, capacity, bikes, minutes[:-1, :-1], crews, Vans(1, capacity=3), 20)
-    plan = plan_daytime(situation, Costs(), DispatchSettings(stops=4))
-    worths = {path: worth for worth, path in all_routes(plan.problem, 0, 4)}
-    assert worths[as_path(plan.routes[0])] == pytest.approx(max(worths.values()), abs=1e-5)
+    problem, routes = plan_daytime(situation, Costs(), DispatchSettings(stops=4))
+    worths = {path: worth for worth, path in all_routes(problem, 0, 4)}
+    assert worths[as_path(routes[0])] == pytest.approx(max(worths.values()), abs=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(10))

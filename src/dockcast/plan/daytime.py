@@ -8,19 +8,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dockcast.core.errors import require_between
-from dockcast.plan.beam import EMPTY, Beam, Left, best_route, candidates
+from dockcast.plan.beam import Beam, candidates
 from dockcast.plan.gains import LaterVans, losses_ahead
 from dockcast.plan.losses import EQUAL_COSTS, Costs
 from dockcast.plan.memo import remembering
 from dockcast.plan.problem import Problem, Stops
 from dockcast.plan.situation import NO_RULES, Situation, StationRules
 from dockcast.plan.targets import at
+from dockcast.plan.together import route_together
 from dockcast.plan.vans import Crew, Vans
 
 HOURS_AHEAD = 24
 SLOTS_IN_HOUR = 4
 SLOT_MINUTES = 60 / SLOTS_IN_HOUR
 MAX_SLOTS = 12
+MAX_LANES = 8
+LONG_ROUTE = 1.5  # gains are worked out for this many times a typical route's length, and then held
 TYPICAL_LOAD = 1 / 3  # the share of a van that a typical stop fills or empties
 NEIGHBOURS_TIMED = 8  # a typical drive is to one of this many nearest stations
 
@@ -74,10 +77,9 @@ class DispatchSettings:
     load_classes: int = 4
     nearest: int = 12
     richest: int = 12
-    swaps: int = 1
 
     def __post_init__(self) -> None:
-        may_be_zero = ("rest_hours", "extra_spread", "work_cost", "least_gain", "trifle", "swaps")
+        may_be_zero = ("rest_hours", "extra_spread", "work_cost", "least_gain", "trifle")
         for field in fields(self):
             least = 0 if field.name in may_be_zero else 1 if field.type is int else 0.001
             require_between(getattr(self, field.name), least, 1_000, f"`{field.name}=`")
@@ -135,22 +137,13 @@ def next_stops(
     situation = Situation(pickups, returns, capacity, bikes, minutes, crews, vans, minute, rules, depot)
     if not crews:
         return []
-    return [Route(stops.stations, stops.moves) for stops in plan_daytime(situation, costs, settings).routes]
+    return [Route(stops.stations, stops.moves) for stops in plan_daytime(situation, costs, settings)[1]]
 
 
-@dataclass
-class DaytimePlan:
-    """Routes, with the problem that they answer and the losses, by slot, station and stock, that it was made from."""
-
-    routes: list[Stops]
-    problem: Problem
-    losses: np.ndarray
-
-
-def plan_daytime(situation: Situation, costs: Costs, settings: DispatchSettings) -> DaytimePlan:
+def plan_daytime(situation: Situation, costs: Costs, settings: DispatchSettings) -> tuple[Problem, list[Stops]]:
     """State the daytime problem, with prices derived from the situation, and search it."""
     stop_minutes = _typical_stop_minutes(situation)
-    slots = min(int(settings.stops * stop_minutes * 1.5 / SLOT_MINUTES) + 2, MAX_SLOTS)
+    slots = min(int(settings.stops * stop_minutes * LONG_ROUTE / SLOT_MINUTES) + 2, MAX_SLOTS)
     bike_minutes = situation.vans.bike_seconds / 60
     losses = _losses(
         situation.pickups[:, :HOURS_AHEAD],
@@ -171,14 +164,10 @@ def plan_daytime(situation: Situation, costs: Costs, settings: DispatchSettings)
         minute_cost=max(settings.work_cost * going_gain, settings.least_gain) / stop_minutes,
     )
     choices = candidates(problem.minutes, best_gains, stop_minutes, settings.nearest, settings.richest)
-    lanes = -(-settings.width * settings.nearest // len(problem.stock))  # in a small city, stations must repeat
-    beam = Beam(
-        choices, settings.beam_price * going_gain / stop_minutes, settings.width, settings.load_classes, min(lanes, 8)
-    )
+    lanes = min(-(-settings.width * settings.nearest // len(problem.stock)), MAX_LANES)  # few stations must repeat
+    beam = Beam(choices, settings.beam_price * going_gain / stop_minutes, settings.width, settings.load_classes, lanes)
     planned = [crew.planned for crew in situation.crews]
-    return DaytimePlan(
-        route_together(problem, beam, settings.stops, planned, settings.trifle, settings.swaps), problem, losses
-    )
+    return problem, route_together(problem, beam, settings.stops, planned, settings.trifle)
 
 
 def _typical_stop_minutes(situation: Situation) -> float:
@@ -213,66 +202,3 @@ def _losses(
     wait, horizon = float(settings.wait_hours), float(settings.horizon_hours)
     later = LaterVans(at_work, wait, price * handling[0], price * handling[1], horizon)
     return losses_ahead(*arrays, later, SLOTS_IN_HOUR, slots)
-
-
-def route_together(
-    problem: Problem, beam: Beam, stops: int, planned: Sequence[Sequence[int]], trifle: float, swaps: int = 1
-) -> list[Stops]:
-    """Routes for all the vans, each valued on what the others leave.
-
-    Every van first has its own station. They then choose in the order in which they are free. Last, each tries to
-    choose before the nearest van that chose before it, and the two keep whichever way is worth more in all.
-    """
-    left = Left(problem.stock.copy(), problem.broken.copy())
-    routes: dict[int, np.ndarray] = {}
-
-    def count(van: int, sign: int) -> None:
-        for _, station, move, collected, *_ in routes[van].tolist():
-            left.level[station] += sign * move
-            left.broken[station] -= sign * collected
-
-    def settle(van: int, route: np.ndarray | None = None) -> None:
-        count(van, -1)
-        routes[van] = _steady_route(problem, van, left, beam, stops, planned[van], trifle) if route is None else route
-        count(van, 1)
-
-    order = np.argsort(problem.ready, kind="stable").tolist()
-    for van in order:
-        routes[van] = best_route(problem, van, left, beam, 1)
-        count(van, 1)
-    for van in order:
-        settle(van)
-    for place, van in enumerate(order[1:] if swaps else [], start=1):
-        rival = order[problem.minutes[problem.start[van], problem.start[order[:place]]].argmin()]
-        before = {van: routes[van], rival: routes[rival]}
-        settle(rival, routes[rival][:1])
-        settle(van)
-        if routes[van].tolist() == before[van].tolist():
-            settle(rival, before[rival])
-            continue
-        settle(rival)
-        worth = sum(routes[each][-1]["worth"] for each in before)
-        margin = trifle if planned[van] or planned[rival] else 0
-        if worth - margin * abs(worth) <= sum(route[-1]["worth"] for route in before.values()):
-            for each, route in before.items():
-                settle(each, route)
-    return [
-        Stops(*(routes[van][name].copy() for name in ("station", "move", "collected"))) for van in range(len(order))
-    ]
-
-
-def _steady_route(
-    problem: Problem, van: int, left: Left, beam: Beam, stops: int, planned: Sequence[int], trifle: float
-) -> np.ndarray:
-    """The best route, unless one that keeps the planned stops, or at least the next, is nearly as good."""
-    best = best_route(problem, van, left, beam, stops)
-    worth = best[-1]["worth"]
-    for kept in sorted({min(len(planned), stops - 1), min(len(planned), 1)} - {0}, reverse=True):
-        path, choices = [problem.start[van], *planned[:kept]], beam.candidates.copy()
-        choices[path[:-1]] = EMPTY
-        for step in range(kept):
-            choices[path[step], step % choices.shape[1]] = path[step + 1]
-        route = best_route(problem, van, left, beam._replace(candidates=choices), stops)
-        if route["station"][: len(path)].tolist() == path and route[-1]["worth"] >= worth - trifle * abs(worth):
-            return route
-    return best

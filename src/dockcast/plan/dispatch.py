@@ -16,7 +16,7 @@ from dockcast.core.notices import Notice
 from dockcast.core.summary import Block, Summary
 from dockcast.forecast import Rates
 from dockcast.plan.crews import read_crews
-from dockcast.plan.daytime import SLOT_MINUTES, DispatchSettings, plan_daytime
+from dockcast.plan.daytime import DispatchSettings, plan_daytime
 from dockcast.plan.inputs import UserTable, about, station_numbers
 from dockcast.plan.losses import EQUAL_COSTS, Costs
 from dockcast.plan.planned import require_arrivals
@@ -142,9 +142,8 @@ def dispatch_city(
         orders.rules.at(places, orders.now, city.timezone, collect_broken=vans.collect_broken),
         None if vans.depot is None else places.height - 1,
     )
-    plan = plan_daytime(situation, costs, DispatchSettings())
-    in_trips = plan.problem._replace(gains=situation.gains(plan.losses, SLOT_MINUTES, len(plan.problem.gains))[0])
-    routes = Routes.of(timetable(in_trips, plan.routes), places, crews["van"], orders.now, city.timezone)
+    times = timetable(*plan_daytime(situation, costs, DispatchSettings()))
+    routes = Routes.of(times, places, crews["van"], orders.now, city.timezone)
     work = routes.totals() if routes.stops.height else "No stop is worth making now."
     if routes.stops.height and len(idle := crews["van"].filter(~crews["van"].is_in(routes.stops["van"].implode()))):
         notices.append(Notice("idle-vans", f"Nothing is worth doing within the shift for van {some(idle)}."))

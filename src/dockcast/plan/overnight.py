@@ -80,12 +80,12 @@ def overnight_problem(situation: Situation, losses: np.ndarray) -> Problem:
 
     `losses` is by hour from this one, station and stock. It lacks the depot.
     """
-    problem = situation.problem(with_depot_losses(losses, situation), SLOT_MINUTES, hours_needed(situation.vans))
+    problem = situation.problem(_with_depot(losses, situation), SLOT_MINUTES, hours_needed(situation.vans))
     handling = WORTH_MOVING * np.abs(np.arange(problem.gains.shape[2]) - problem.stock[:, None])
     return problem._replace(gains=(problem.gains - handling).astype(np.float32), last_load=problem.load)
 
 
-def with_depot_losses(losses: np.ndarray, situation: Situation) -> np.ndarray:
+def _with_depot(losses: np.ndarray, situation: Situation) -> np.ndarray:
     """Losses for all the situation's places: none at the depot."""
     wider = max(situation.capacity.max() + 1 - losses.shape[2], 0)
     return np.pad(np.nan_to_num(losses).astype(np.float32), ((0, 0), (0, 1), (0, wider)))

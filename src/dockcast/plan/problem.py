@@ -29,7 +29,8 @@ class Problem(NamedTuple):
     """Arrays, so that compiled code can take it whole. The depot, if there is one, is a station without riders.
 
     Attributes:
-        gains: By time slot, station and level: the trips saved if vans bring the station to that level then.
+        gains: By time slot, station and level: the worth, in trips, of bringing the station to that level then.
+        trips: The same without priorities, minimums or the cost of handling. Only for telling what a stop saves.
         lowest: By slot and station: the lowest level allowed. It respects the station's minimum, and takes no bike
             that is not there now or is not expected to be there then.
         highest: The highest level allowed, likewise, within working docks.
@@ -54,6 +55,7 @@ class Problem(NamedTuple):
     """
 
     gains: np.ndarray
+    trips: np.ndarray
     lowest: np.ndarray
     highest: np.ndarray
     slot_minutes: float
@@ -93,7 +95,7 @@ def slot_at(problem: Problem, minute: float) -> tuple[int, int, float]:
 
 @allocating_nothing
 def gain_at(problem: Problem, station: int, level: int, minute: float) -> float:
-    """The trips saved by bringing a station to a level at a time."""
+    """The worth of bringing a station to a level at a time."""
     before, after, share = slot_at(problem, minute)
     return (1 - share) * problem.gains[before, station, level] + share * problem.gains[after, station, level]
 

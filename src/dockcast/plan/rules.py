@@ -36,7 +36,7 @@ class CityRules:
     windows: dict[int, list[Window]] = field(default_factory=dict)
     notices: list[Notice] = field(default_factory=list)
 
-    def at(self, places: pl.DataFrame, instant: int, timezone: str, *, collect_broken: bool) -> StationRules:
+    def at(self, places: pl.DataFrame, instant: int, timezone: str, *, collect_broken: bool = False) -> StationRules:
         """The rules as arrays, for places with `number` (null if no station) and `broken_bikes`, from an instant."""
         own = self.table[places["number"]]
         midnight = moment_at(instant, timezone).replace(hour=0, minute=0, second=0, microsecond=0)

@@ -98,11 +98,6 @@ class Situation:
         left = [usual if crew.minutes_left is None else crew.minutes_left for crew in self.crews]
         return np.minimum(np.array(left, float), LONGEST_SHIFT)
 
-    def gains(self, losses: np.ndarray, slot_minutes: float, slots: int) -> tuple[np.ndarray, np.ndarray]:
-        """What each level saves at `slots` times from now on, and the stock expected then."""
-        arrays = self.pickups, self.returns, self.capacity, self.bikes
-        return gains_on_arrival(losses, *arrays, float(self.minute), float(slot_minutes), slots)
-
     def problem(self, losses: np.ndarray, slot_minutes: float, slots: int) -> Problem:
         """The problem in which time is free and patience infinite, and vans may end with any load.
 
@@ -112,11 +107,14 @@ class Situation:
             slots: How many to look ahead from now.
         """
         rules = self.rules
-        gains, expected = self.gains(rules.applied_to(losses) if rules.changes_losses else losses, slot_minutes, slots)
+        now = self.pickups, self.returns, self.capacity, self.bikes, float(self.minute), float(slot_minutes), slots
+        trips, expected = gains_on_arrival(losses, *now)
+        gains = gains_on_arrival(rules.applied_to(losses), *now)[0] if rules.changes_losses else trips
         drift = expected - self.bikes
         room = np.array([crew.capacity or self.vans.capacity for crew in self.crews], np.int64)
         return Problem(
             gains=gains,
+            trips=trips,
             lowest=rules.minimum - np.minimum(drift, 0),
             highest=self.capacity - np.maximum(drift, 0),
             slot_minutes=float(slot_minutes),

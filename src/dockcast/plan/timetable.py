@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from dockcast.plan.problem import NO_DEPOT, Problem, Stops, gain_at, minutes_at_stop
+from dockcast.plan.problem import NO_DEPOT, Problem, Stops, minutes_at_stop
 
 TIMETABLE = pl.Schema(
     dict.fromkeys(["crew", "place", "move", "broken_bikes", "load"], pl.Int64)
@@ -28,15 +28,14 @@ def timetable(problem: Problem, routes: Sequence[Stops]) -> pl.DataFrame:
             stops.append([problem.depot, 0, 0])
         for stop, (place, move, collected) in enumerate(stops):
             arrival = clock + (problem.minutes[here, place] if place != here else 0.0)
-            here, clock, load = place, arrival + minutes_at_stop(problem, place, abs(move) + collected), load - move
+            here, clock, load = place, arrival + minutes_at_stop.py_func(problem, place, abs(move) + collected), load - move
             if stop == 1 and place == rows[-1][1] and not any(rows[-1][2:4]):  # loading at the start is one stop
                 rows.pop()
             rows.append((crew, place, move, collected, load, arrival, clock))
     table = pl.DataFrame(rows, TIMETABLE, orient="row")
-    levels, saved = problem.stock.copy(), np.zeros(table.height)
-    for row in table["arrive_minute"].arg_sort():
-        place, move, arrival = table.select("place", "move", "arrive_minute").row(row)
-        before = gain_at(problem, place, levels[place], arrival)
+    levels, saved, slots = problem.stock.copy(), np.zeros(table.height), np.arange(len(problem.trips))
+    for row, place, move, arrival in table.with_row_index().sort("arrive_minute")["index", "place", "move", "arrive_minute"].rows():
+        by_slot = problem.trips[:, place, levels[place] + move] - problem.trips[:, place, levels[place]]
+        saved[row] = np.interp(arrival / problem.slot_minutes, slots, by_slot)
         levels[place] += move
-        saved[row] = gain_at(problem, place, levels[place], arrival) - before
     return table.with_columns(lost_trips_saved=saved)
