@@ -90,7 +90,9 @@ def savings(situation, losses, routes):
     stops = timetable(overnight_problem(situation, losses), routes)
     vans, half = situation.vans, situation.bikes[:-1]
     stock = half + np.bincount(stops["place"], stops["move"], len(half) + 1)[:-1].astype(int)
-    assert stops["load"].is_between(0, vans.capacity).all() and stops["leave_minute"].max() < vans.shift_hours * 60 + 1e-3
+    assert (
+        stops["load"].is_between(0, vans.capacity).all() and stops["leave_minute"].max() < vans.shift_hours * 60 + 1e-3
+    )
     assert (stock >= 0).all() and (stock <= situation.capacity[:-1]).all() and stock.sum() == half.sum()
     return stops["lost_trips_saved"].sum(), (at(losses[0], half) - at(losses[0], stock)).sum()
 

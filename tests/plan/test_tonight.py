@@ -179,3 +179,9 @@ def test_trips_without_ends_are_not_planned(town, city):
     city.add(town.table("trips").tail(15_000).select("start_time", "start_station"))
     with pytest.raises(DockcastError, match="trips have no ends"):
         city.plan()
+
+
+def test_a_city_last_heard_in_the_morning_is_planned_from_then(town, half_full, tmp_path):
+    city = copy_of(town, tmp_path)
+    city.add(half_full.with_columns(time=datetime(2024, 5, 7, 8, 20)))
+    assert "from 2024-05-07 08:20" in city.plan().headline

@@ -10,18 +10,11 @@ from dockcast.core.clock import moment_at, parse_moment
 from dockcast.core.errors import DockcastError
 
 if TYPE_CHECKING:
-    from dockcast.city.snapshot import Snapshot
-    from dockcast.forecast import FittedForecaster, Moment
+    from dockcast.forecast import Moment
     from dockcast.plan import Costs, Policy, Vans
     from dockcast.plan.dispatch import Dispatch
     from dockcast.plan.replay import Replay
     from dockcast.plan.tonight import Plan
-
-
-def _forecaster(city: Snapshot, model: Any, start: Moment | None, seed: int) -> FittedForecaster:
-    from dockcast.forecast import FittedForecaster
-
-    return FittedForecaster.fit(city, start, seed=seed) if model is None else model.on(city)
 
 
 class PlanningMethods(CityBase):
@@ -40,7 +33,8 @@ class PlanningMethods(CityBase):
         """Each station's target for the day; with a status, the moves; with vans, their routes.
 
         Args:
-            start: By default the midnight after the data or, if the status is newer than that, the status's time.
+            start: By default the midnight after the data or, if the status is newer than the data and does not suit
+                that midnight, the status's time.
             status: A file or frame with `station` and `bikes`. By default the city's own, if under 12 hours old.
             fleet: The bikes that there are to place. Those not in the status are at the depot.
             vans: The vans to route.
@@ -55,21 +49,21 @@ class PlanningMethods(CityBase):
         Example:
             `city.plan(status="stock.csv", vans=Vans(2)).write_sheets("crews.html")`
         """
-        from dockcast.forecast.origins import origin_of
+        from dockcast.forecast.fitted import forecaster_for
         from dockcast.plan.rules import read_rules
-        from dockcast.plan.tonight import plan_city, require_capacities, stock_for_plan
+        from dockcast.plan.tonight import default_start, plan_city, require_capacities, stock_for_plan
 
         city = self.snapshot()
         require_capacities(city)
         city_rules = read_rules(city, rules)
         if start is None:
-            latest = stock_for_plan(city, status, None)
-            instant = max(origin_of(city, None), (latest and latest.time) or 0)
+            instant = default_start(city, stock_for_plan(city, status, None))
         else:
             instant = parse_moment(start, city.timezone)
         stock = None if status is None else stock_for_plan(city, status, instant)
         moment = moment_at(instant, city.timezone)
-        forecast = _forecaster(city, model, moment, seed).predict(moment, None)
+        forecaster = forecaster_for(city, model, moment, seed)
+        forecast = forecaster.predict(moment, None, weather_as_of="now" if start is None else None)
         return plan_city(
             city, forecast, start=instant, status=stock, fleet=fleet, vans=vans, costs=costs, rules=city_rules
         )
@@ -109,6 +103,7 @@ class PlanningMethods(CityBase):
         Example:
             `city.dispatch("crews.csv", model=city.fit_forecaster()).stops`
         """
+        from dockcast.forecast.fitted import forecaster_for
         from dockcast.plan import Costs
         from dockcast.plan.daytime import HOURS_AHEAD
         from dockcast.plan.dispatch import Orders, dispatch_city
@@ -126,7 +121,8 @@ class PlanningMethods(CityBase):
             raise DockcastError("The status does not say when it was taken. Give the time, as in `start=now`.")
         orders = Orders.read(city, now, crews, vans, rules, skip, previous)
         moment = moment_at(now, city.timezone)
-        rates = _forecaster(city, model, moment, seed).rates(moment, HOURS_AHEAD)
+        forecaster = forecaster_for(city, model, moment, seed)
+        rates = forecaster.rates(moment, HOURS_AHEAD, weather_as_of="now" if start is None else None)
         return dispatch_city(city, orders, stock, rates, costs=costs or Costs())
 
     def replay(

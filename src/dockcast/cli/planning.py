@@ -21,6 +21,7 @@ from dockcast.cli.common import (
     show,
     table_option,
 )
+from dockcast.cli.forecasting import Model
 from dockcast.core.errors import DockcastError
 
 if TYPE_CHECKING:
@@ -40,7 +41,6 @@ CollectBroken = Annotated[bool, Option("--collect-broken", help="Bring back the 
 Rules = Annotated[
     Path | None, Option(metavar="FILE", help="A table of station, and minimum, priority, no_visits or address.")
 ]
-Model = Annotated[Path | None, Option(metavar="FILE", help="A saved forecaster. By default one is fitted.")]
 Sheets = Annotated[Path | None, file_option("--sheets", help="Write a page to print for each van: .html or .xlsx.")]
 GeoJson = Annotated[Path | None, file_option("--geojson", help="Write the routes as GeoJSON.")]
 

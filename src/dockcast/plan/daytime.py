@@ -67,8 +67,8 @@ class DispatchSettings:
     rest_hours: float = 12.0
     later_price: float = 0.5
     extra_spread: float = 0.5
-    patience_stops: float = 4.0
-    beam_price: float = 0.45
+    patience_stops: float = 3.5
+    beam_price: float = 0.4
     work_cost: float = 0.03
     least_gain: float = 0.03
     trifle: float = 0.1

@@ -20,7 +20,7 @@ def routable(stations: pl.DataFrame, notices: list[Notice]) -> np.ndarray:
     has_stock, has_position = stations["bikes"].is_not_null(), stations["latitude"].is_not_null()
     notices += about("no-position", "No position, so on no route", stations.filter(has_stock & ~has_position))
     if not (has_stock & has_position).any():
-        raise DockcastError(NEEDS_POSITIONS if has_stock.any() else "No station in the status is open for a van to serve.")
+        raise DockcastError(NEEDS_POSITIONS if has_stock.any() else "No station in the status is open to serve.")
     return (has_stock & has_position).to_numpy()
 
 

@@ -13,7 +13,7 @@ from dockcast.core.notices import Notice
 from dockcast.core.summary import Block, Summary
 from dockcast.forecast import Moment
 from dockcast.forecast.baselines import HourOfWeekMean
-from dockcast.forecast.predict import weather_note
+from dockcast.forecast.notices import weather_note
 from dockcast.forecast.rolling import Rolling
 from dockcast.plan.events import play, scattered
 from dockcast.plan.losses import Costs, replayed_losses
@@ -92,7 +92,8 @@ def replay_city(
     """
     require_capacities(city)
     rolling, notices = Rolling.of(city, start, days, None, seed), list[Notice]()
-    stations, capacity = replayed_stations(city, rolling, notices)
+    instants = rolling.history.times(np.array(rolling.origins)).dt.epoch("us").to_numpy()
+    stations, capacity = replayed_stations(city, rolling, instants, notices)
     if vans and not stations["latitude"].count():
         raise DockcastError(NEEDS_POSITIONS)
     one_day = partial(
@@ -103,10 +104,11 @@ def replay_city(
     return Replay.of(pl.concat(tables), f"at {stations.height:,} stations", notices, targets=pl.concat(targets))
 
 
-def replayed_stations(city: Snapshot, rolling: Rolling, notices: list[Notice]) -> tuple[pl.DataFrame, np.ndarray]:
-    """The stations with a trip and known docks before the replay, and their docks as known then, by day and station."""
-    instants = rolling.history.times(np.array(rolling.origins)).dt.epoch("us")
-    known = [city.stations_at(instant)["capacity"] for instant in instants]
+def replayed_stations(
+    city: Snapshot, rolling: Rolling, instants: np.ndarray, notices: list[Notice]
+) -> tuple[pl.DataFrame, np.ndarray]:
+    """The stations with a trip and known docks before the replay, and their docks as known at each instant."""
+    known = [city.stations_at(int(instant))["capacity"] for instant in instants]
     listed = rolling.history.panel.stations.with_columns(capacity=known[0].extend_constant(None, 1))
     stations = planned_stations(listed, rolling.started, None, notices)
     capacity = [docks.gather(stations["number"]).fill_null(stations["working_docks"]).to_numpy() for docks in known]

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
+from math import ceil
 
 import numpy as np
 import polars as pl
@@ -14,8 +15,9 @@ from dockcast.core.clock import DAY, MINUTE, micros, moment_at, zoned
 from dockcast.core.errors import DockcastError
 from dockcast.core.notices import Notice
 from dockcast.core.parallel import run_all
+from dockcast.core.progress import track
 from dockcast.forecast import Moment
-from dockcast.forecast.predict import weather_note
+from dockcast.forecast.notices import weather_note
 from dockcast.forecast.rolling import Rolling
 from dockcast.plan.baselines import Greedy, reactive
 from dockcast.plan.daytime import HOURS_AHEAD, next_stops
@@ -30,19 +32,20 @@ from dockcast.plan.travel import NEEDS_POSITIONS, driving_minutes, street_metres
 from dockcast.plan.vans import Vans
 
 Daytime = str | tuple[float, float]
-FORECAST_HOURS = 24 + 1 + HOURS_AHEAD  # a day of up to 25 hours, and what its last hour looks ahead to
+MAX_FORECASTS = 1_000  # the forecast is renewed every hour, or less often in a replay that would need more
+MOSTLY_TRIPS = 0.9  # the share of a period's departures that must be in trip files for it to be played as journeys
 
 
 @dataclass
-class DailyRates:
-    """Each day's forecast from its start, by direction, station and hour. `starts` has the days' first hours."""
+class LatestRates:
+    """By the hour that it was made in: each forecast, by direction, station and hour."""
 
-    starts: np.ndarray
-    forecasts: list[np.ndarray]
+    forecasts: dict[int, np.ndarray]
+    every_hours: int
 
     def __call__(self, hour: int) -> tuple[np.ndarray, np.ndarray]:
-        day = int(np.searchsorted(self.starts, hour, side="right")) - 1
-        pickups, returns = self.forecasts[day][..., hour - self.starts[day] :][..., :HOURS_AHEAD]
+        age = hour % self.every_hours
+        pickups, returns = self.forecasts[hour - age][..., age : age + HOURS_AHEAD].astype(float)
         return pickups, returns
 
 
@@ -70,41 +73,40 @@ class ReplayedDays:
     def of(
         cls, city: Snapshot, start: Moment, days: int, daytime: Daytime, vans: Vans, seed: int = 0
     ) -> "ReplayedDays":
-        """Fit the forecaster on what came before `start`, and forecast each day. `vans` gives travel times."""
-        shift = _shift(daytime)
+        """Fit the forecaster on what came before `start`, and forecast each hour. `vans` gives travel times."""
+        shift, every_hours = _shift(daytime), int(np.clip(np.ceil(days * 24 / MAX_FORECASTS), 1, 23))
         require_capacities(city)
-        rolling, notices = Rolling.of(city, start, days, FORECAST_HOURS, seed), list[Notice]()
-        stations, capacity = replayed_stations(city, rolling, notices)
+        rolling = Rolling.of(city, start, days, HOURS_AHEAD + every_hours, seed, every_hours=every_hours)
+        origin, notices = rolling.origins[0], list[Notice]()
+        first = rolling.history.times(np.array([origin]))[0]
+        edges = np.array([micros(first + timedelta(day)) for day in range(days + 1)])
+        stations, capacity = replayed_stations(city, rolling, edges[:-1], notices)
         placed = stations["latitude"].is_not_null().to_numpy()
         if not placed.any():
             raise DockcastError(NEEDS_POSITIONS)
         notices += about("no-position", "Left out, as they have no position", stations.filter(~placed))
         stations, capacity = stations.filter(placed), np.ascontiguousarray(capacity[:, placed])
-        numbers, metres = stations["number"].to_numpy(), street_metres(stations)
-        forecasts, weather = zip(*rolling.run(partial(_forecast, numbers), None, "Forecasting days"), strict=True)
+        numbers, metres, ends = stations["number"].to_numpy(), street_metres(stations), (edges[1:] - edges[0]) / MINUTE
 
-        times = rolling.history.times(np.array(rolling.origins))
-        first, starts = micros(times[0]), np.array(rolling.origins) - rolling.origins[0]
-        ends = np.array([(micros(time + timedelta(1)) - first) / MINUTE for time in times])
-        actual = rolling.actual(rolling.origins[0] + np.arange(int(ends[-1] // 60)))
-        gaps, actual = np.split(is_gap(actual), starts[1:]), np.nan_to_num(actual[..., numbers])
-        events = _journeys(city, numbers, (first, first + int(ends[-1]) * MINUTE), metres, actual[0].sum())
-        are_journeys, events = events is not None, events or scattered(actual, seed)
+        actual = rolling.actual(origin + np.arange(int(ends[-1] // 60)))
+        gaps, actual = np.split(is_gap(actual), (ends[:-1] // 60).astype(int)), np.nan_to_num(actual[..., numbers])
+        is_lacking = np.array([is_mostly_gap(gap) for gap in gaps])
+        linked = _journeys(city, numbers, (int(edges[0]), int(edges[-1])), metres, actual[0].sum())
+        events = linked or scattered(actual, seed)
         pickups = np.bincount(np.searchsorted(ends, events.minute[events.change < 0], side="right"), minlength=days)
-        departures = pl.Series(
-            [None if is_mostly_gap(gap) else int(count) for gap, count in zip(gaps, pickups, strict=False)],
-            dtype=pl.Int64,
+
+        shifts = np.array([_shift_minutes(edge, shift, edges[0], city.timezone) for edge in edges[:-1]])
+        shifts = shifts.clip(0, (rolling.origins[-1] + every_hours - origin) * 60).clip(0, ends[-1])
+        shifts[is_lacking] = 0  # vans must not gain a day without riders
+        rates, weather = _forecasts(rolling, numbers, shifts, every_hours)
+        return cls(
+            Days(events, ends, shifts, capacity, rates, driving_minutes(stations, vans), metres),
+            stations,
+            zoned(edges[:-1], city.timezone),
+            pl.Series(pickups).set(pl.Series(is_lacking), None),
+            linked is not None,
+            [*weather, *notices, *missing_hours(sum(int(gap.sum()) for gap in gaps if not is_mostly_gap(gap)))],
         )
-        missing = sum(int(gap.sum()) for gap in gaps if not is_mostly_gap(gap))
-        shifts = np.array([_shift_minutes(micros(time), shift, first, city.timezone) for time in times]).clip(
-            0, ends[-1]
-        )
-        shifts[departures.is_null().to_numpy()] = 0  # vans must not gain a day without riders
-        played = Days(
-            events, ends, shifts, capacity, DailyRates(starts, list(forecasts)), driving_minutes(stations, vans), metres
-        )
-        notices = [Notice("weather", weather_note(pl.concat(weather))), *notices, *missing_hours(missing)]
-        return cls(played, stations, times, departures, are_journeys, notices)
 
     def by_day(self, outcome: Outcome) -> pl.DataFrame:
         """`date`, `lost_pickups`, `lost_returns`, `bikes_moved`, `km` and `departures`."""
@@ -189,10 +191,18 @@ def _shift_minutes(day_start: int, shift: Window, first: int, timezone: str) -> 
     return [(micros(midnight + edge) - first) / MINUTE for edge in shift]
 
 
-def _forecast(numbers: np.ndarray, rolling: Rolling, origin: int) -> tuple[np.ndarray, pl.Series]:
-    forecast = rolling.forecast(origin, FORECAST_HOURS)
-    require_arrivals(*forecast.outlook.mean)
-    return forecast.outlook.mean[..., numbers].transpose(0, 2, 1).astype(float), forecast.weather.head(24)
+def _forecasts(
+    rolling: Rolling, numbers: np.ndarray, shifts: np.ndarray, every_hours: int
+) -> tuple[LatestRates, list[Notice]]:
+    """The forecasts that the shifts need, and a notice of their weather."""
+    hours = {hour - hour % every_hours for start, end in shifts for hour in range(int(start // 60), ceil(end / 60))}
+    rates, weather = LatestRates({}, every_hours), []
+    for hour in track(sorted(hours), len(hours), "Forecasting hours"):
+        forecast = rolling.forecast(rolling.origins[0] + hour, HOURS_AHEAD + every_hours - 1)
+        require_arrivals(*forecast.outlook.mean)
+        rates.forecasts[hour] = forecast.outlook.mean[..., numbers].transpose(0, 2, 1).astype(np.float32, order="C")
+        weather.append(forecast.weather.head(every_hours))
+    return rates, [Notice("weather", weather_note(pl.concat(weather)))] if weather else []
 
 
 def _journeys(
@@ -206,6 +216,6 @@ def _journeys(
     place[numbers] = np.arange(len(numbers))
     start, end = ((trips[side].to_numpy() - period[0]) / MINUTE for side in ("start", "end"))
     origin, destination = (place[trips[side].to_numpy()] for side in ("start_station", "end_station"))
-    if ((start >= 0) & (origin >= 0)).sum() < 0.9 * departures:
+    if ((start >= 0) & (origin >= 0)).sum() < MOSTLY_TRIPS * departures:
         return None
     return journeys(start, end, origin, destination, metres)

@@ -28,13 +28,15 @@ def timetable(problem: Problem, routes: Sequence[Stops]) -> pl.DataFrame:
             stops.append([problem.depot, 0, 0])
         for stop, (place, move, collected) in enumerate(stops):
             arrival = clock + (problem.minutes[here, place] if place != here else 0.0)
-            here, clock, load = place, arrival + minutes_at_stop.py_func(problem, place, abs(move) + collected), load - move
+            here, load = place, load - move
+            clock = arrival + minutes_at_stop.py_func(problem, place, abs(move) + collected)  # not worth compiling for
             if stop == 1 and place == rows[-1][1] and not any(rows[-1][2:4]):  # loading at the start is one stop
                 rows.pop()
             rows.append((crew, place, move, collected, load, arrival, clock))
     table = pl.DataFrame(rows, TIMETABLE, orient="row")
     levels, saved, slots = problem.stock.copy(), np.zeros(table.height), np.arange(len(problem.trips))
-    for row, place, move, arrival in table.with_row_index().sort("arrive_minute")["index", "place", "move", "arrive_minute"].rows():
+    in_order = table.select("place", "move", "arrive_minute").with_row_index().sort("arrive_minute")
+    for row, place, move, arrival in in_order.rows():
         by_slot = problem.trips[:, place, levels[place] + move] - problem.trips[:, place, levels[place]]
         saved[row] = np.interp(arrival / problem.slot_minutes, slots, by_slot)
         levels[place] += move

@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from dockcast.city.coverage import coverage
+from dockcast.city.panel import data_period
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.clock import HOUR, MINUTE, moment_at
 from dockcast.core.errors import DockcastError, require_between
 from dockcast.core.notices import Notice
 from dockcast.core.summary import Block, Summary
 from dockcast.forecast import CityForecast
+from dockcast.forecast.origins import origin_of
 from dockcast.plan.losses import Costs
 from dockcast.plan.moves import ideal_moves, moves_in_words
 from dockcast.plan.night_shift import night_timetable, routable, with_van_moves
@@ -27,7 +30,7 @@ from dockcast.plan.stock import Stock, stock_now
 from dockcast.plan.travel import with_depot
 from dockcast.plan.vans import Vans
 
-__all__ = ["Plan", "plan_city", "require_capacities", "stock_for_plan"]
+__all__ = ["Plan", "default_start", "plan_city", "require_capacities", "stock_for_plan"]
 
 FRESH_FOR = 12 * HOUR
 
@@ -81,6 +84,15 @@ class Plan(Summary):
 def stock_for_plan(city: Snapshot, status: Any, start: int | None) -> Stock | None:
     """The given status or the city's own, as a plan from `start` judges it. By default, the latest."""
     return status if isinstance(status, Stock) else stock_now(city, status, start, fresh_for=FRESH_FOR)
+
+
+def default_start(city: Snapshot, stock: Stock | None) -> int:
+    """The midnight after the data, unless the status is the newest thing known, and is later or too old by then."""
+    midnight = origin_of(city, None)
+    if stock is None or stock.time is None or 0 <= midnight - stock.time <= FRESH_FOR:
+        return midnight
+    last_hour = data_period(city)[0] + int(np.flatnonzero(coverage(city)[1]).max(initial=0)) * HOUR
+    return stock.time if stock.time >= last_hour else midnight
 
 
 def plan_city(
