@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from dockcast.invest.allocation import Allocation
+from dockcast.invest.allocation import Allocation, most_saved
 from dockcast.invest.docks import Sizes
 from dockcast.invest.fleet import least_losses
 from dockcast.invest.past import Evidence, PastDays
@@ -75,6 +75,21 @@ def test_each_further_dock_saves_no_more_than_the_last(seed):
     wide = np.full(STATIONS, 8)
     sizes = sizes_of(random_days(np.random.default_rng(seed), mixed=True), wide, wide, wide, 1)
     assert np.diff(sizes.choosing, 2).min() > -1e-9 and np.diff(sizes.choosing).max() < 1e-9
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_layout_beats_hindsight(seed):
+    random = np.random.default_rng(seed)
+    uneven, (add, move) = random.uniform(0, 9, (STATIONS, 5)), random.integers(0, 4, 2)
+    convex = np.cumsum(np.sort(uneven), axis=1)[:, ::-1]
+
+    def best(lost):
+        layouts = [np.array(steps) for steps in product(range(-2, 3), repeat=STATIONS) if sum(steps) == add]
+        allowed = [steps for steps in layouts if -steps.clip(max=0).sum() <= move]
+        return max(lost[:, 2].sum() - lost[range(STATIONS), 2 + steps].sum() for steps in allowed)
+
+    assert most_saved(uneven, 2, add, move) >= best(uneven) - 1e-9
+    assert most_saved(convex, 2, add, move) == pytest.approx(best(convex))
 
 
 def test_the_rule_gives_ten_docks_each_to_the_busiest_from_the_quietest():

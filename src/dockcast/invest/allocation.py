@@ -36,8 +36,7 @@ class Allocation:
             >>> Allocation.best(np.array([[9, 5, 2], [1.5, 1, 1], [8, 4, 3]]), 1).modules(add=0, move=1).tolist()
             [1, -1, 0]
         """
-        steps = -np.diff(lost, axis=1)
-        return cls(steps[:, present:], steps[:, :present][:, ::-1])
+        return cls(*_steps(lost, present))
 
     @classmethod
     def busiest(cls, trips_a_dock: np.ndarray, is_allowed: np.ndarray, present: int, module: int) -> "Allocation":
@@ -48,14 +47,46 @@ class Allocation:
 
     def modules(self, add: int, move: int) -> np.ndarray:
         """By station, its change when `add` modules are added and at most `move` are moved."""
-        move = max(min(move, len(self.costs), len(self.gains) - add), 0)
-        if self.only_if_better:
-            move = int((self.gains[add : add + move] > self.costs[:move] + NEGLIGIBLE).sum())
+        move = self._moved(add, move)
         gained, lost = (
             np.bincount(stations, minlength=self.stations)
             for stations in (self.gainers[: add + move], self.losers[:move])
         )
         return gained - lost
+
+    def worth(self, add: int, move: int) -> float:
+        """The gains of those changes, less their costs."""
+        move = self._moved(add, move)
+        return float(self.gains[: add + move].sum() - self.costs[:move].sum())
+
+    def _moved(self, add: int, most: int) -> int:
+        most = max(min(most, len(self.costs), len(self.gains) - add), 0)
+        is_better = self.gains[add : add + most] > self.costs[:most] + NEGLIGIBLE
+        return int(is_better.sum()) if self.only_if_better else most
+
+
+def most_saved(lost: np.ndarray, present: int, add: int, move: int) -> float:
+    """A bound on what any layout saves of `lost`, which is as for `Allocation.best` but need not be convex.
+
+    It is the best saving on the curves' convex hulls, whose slopes are the isotonic regression of the curves' steps.
+
+    >>> most_saved(np.array([[9, 9, 1], [9, 6, 4]]), 0, add=2, move=0)
+    8.0
+    """
+    from scipy.optimize import isotonic_regression
+
+    gains, costs = _steps(lost, present)
+    for side, increasing in ((gains, False), (costs, True)):
+        for steps in side:
+            if (known := ~np.isnan(steps)).any():
+                steps[known] = isotonic_regression(steps[known], increasing=increasing).x
+    return Allocation(gains, costs).worth(add, move)
+
+
+def _steps(lost: np.ndarray, present: int) -> tuple[np.ndarray, np.ndarray]:
+    """By station: what each further module saves, and what taking each away costs."""
+    steps = -np.diff(lost, axis=1).astype(float)
+    return steps[:, present:], steps[:, :present][:, ::-1]
 
 
 def _in_order(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

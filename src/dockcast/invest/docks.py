@@ -11,7 +11,7 @@ from dockcast.core.errors import DockcastError, require_between
 from dockcast.core.notices import Notice
 from dockcast.core.summary import Block, Summary
 from dockcast.forecast.origins import Moment
-from dockcast.invest.allocation import Allocation
+from dockcast.invest.allocation import Allocation, most_saved
 from dockcast.invest.curves import daily_losses
 from dockcast.invest.limits import Limits
 from dockcast.invest.past import MOST_DAYS, WEEK, Evidence, PastDays
@@ -34,7 +34,7 @@ class Docks(Summary):
         stations: Every station planned, the greatest saving first: `station`, `name`, `capacity`, `proposed`, `change`,
             `lost_trips` as built, `lost_trips_saved`, `latitude` and `longitude`. These are on the days that chose.
         check: On days that did not choose, each `layout`'s `lost_trips`, `lost_trips_saved` and `percent_saved`. The
-            layouts are `as built`, `busiest stations`, `proposed` and `hindsight`.
+            layouts are `as built`, `busiest stations`, `proposed`, and `hindsight`, which no layout could beat.
         curve: From none to twice the docks asked for: `added`, `moved`, `lost_trips_saved` on the days that chose, and
             on the others `saved_in_check` and `saved_by_busiest`.
         notices: On the trips counted, and the stations left out or left alone.
@@ -128,12 +128,9 @@ def propose_docks(
     best = Allocation.best(sizes.choosing + TIE_BREAK * crowding, sizes.present)
     trips_a_dock = trips / stations["capacity"].clip(1).to_numpy()
     busiest = Allocation.busiest(trips_a_dock, ~np.isnan(sizes.docks), sizes.present, module)
-    hindsight = Allocation.best(sizes.checking, sizes.present)
-    allocations = {"busiest stations": busiest, "proposed": best, "hindsight": hindsight}
-    layouts = {name: allocation.modules(added, moved) for name, allocation in allocations.items()}
 
-    table = _station_table(stations, sizes, layouts["proposed"], module)
-    check = _check_table(sizes, {"as built": 0 * fewer, **layouts})
+    table = _station_table(stations, sizes, best.modules(added, moved), module)
+    check = _check_table(sizes, best, busiest, added, moved)
     if (taken := -table["change"].clip(upper_bound=0).sum()) < (move or 0):
         notices.append(Notice("fewer-moved", f"Only {taken:,} of the {move:,} docks are worth moving."))
     headline = _headline(table, check, evidence, city.is_simulated)
@@ -187,12 +184,13 @@ def _station_table(stations: pl.DataFrame, sizes: Sizes, modules: np.ndarray, mo
     ).sort("lost_trips_saved", "change", descending=True, maintain_order=True)
 
 
-def _check_table(sizes: Sizes, layouts: dict[str, np.ndarray]) -> pl.DataFrame:
+def _check_table(sizes: Sizes, best: Allocation, busiest: Allocation, add: int, move: int) -> pl.DataFrame:
     as_built = sizes.checking[:, sizes.present].sum()
-    saved = np.array([sizes.saved(sizes.checking, modules).sum() for modules in layouts.values()])
+    by_rule, proposed = (sizes.saved(sizes.checking, each.modules(add, move)).sum() for each in (busiest, best))
+    saved = np.array([0, by_rule, proposed, most_saved(sizes.checking, sizes.present, add, move)])
     return pl.DataFrame(
         {
-            "layout": list(layouts),
+            "layout": ["as built", "busiest stations", "proposed", "hindsight"],
             "lost_trips": as_built - saved,
             "lost_trips_saved": saved,
             "percent_saved": 100 * saved / (as_built or 1),
