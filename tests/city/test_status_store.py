@@ -201,6 +201,7 @@ def test_a_grown_folder_adds_only_its_new_snapshots_and_one_can_be_removed(city,
     assert EIGHT + 35 * MINUTE not in city.snapshot().polls() and tallies(city) == (120, 0, 0)
     city.add(paths[0].parent)
     assert tallies(city) == (122, 0, 0)
+    assert city.remove(paths[0].parent).headline.startswith("Removed 3 files")  # the bundle, and two on their own
 
 
 def test_removing_status_takes_its_stations_too(city):

@@ -63,3 +63,9 @@ def test_weather_is_judged_in_the_zone_that_the_stations_of_the_same_add_show(ci
     days = "".join(f"2024-01-{day:02},{20 + day % 8}\n" for day in range(1, 29))
     with pytest.raises(DockcastError, match="what unit"):  # too warm for °C in a Chicago January
         city.add(write("w.csv", "date,temperature\n" + days), write("s.csv", "id,name,lat,lon\n1,Lake,41.88,-87.63\n"))
+
+
+def test_info_calls_stations_by_their_names(city, write):
+    city.add(write("t.csv", TRIPS), write("s.csv", "id,name,lat,lon,docks\nA1,Quay,51.5,-0.1,9999\n"))
+    assert "Flagged stations: Quay: impossible capacity" in str(city.info())
+    assert "Trips from 2024-05-20" in str(city.info())

@@ -85,16 +85,21 @@ def _periods(sources: Sequence[Source], timezone: str) -> dict[str, list[int]]:
 def files_called(city: Snapshot, names: Sequence[str | Path]) -> set[str]:
     """The ids of the files, and of snapshots in bundles, that users mean by these paths or names."""
     status = read_files(city.folder, city.catalog.status)
-    members = status["members"].explode().drop_nulls().struct.unnest().drop_nulls("file")
     held = [(source.id, source.name, source.path) for source in city.catalog.sources if not source.is_log]
-    for files in (status, members):
+    for files in (status, _snapshots_in(status)):
         held += zip(hexadecimal(files["file"]), files["name"], files["path"], strict=True)
     files = pl.DataFrame(
         [(id_, name, Path(path).as_posix(), f"{Path(path).parent.as_posix()}/{name}") for id_, name, path in held],
         dict.fromkeys(["id", "name", "path", "full_name"], pl.String),
         orient="row",
     )
-    return {id_ for name in names for id_ in _called(files, name)["id"]}
+    called = {id_ for name in names for id_ in _called(files, name)["id"]}
+    whole = status.filter(pl.col("file").is_in(as_numbers(called).implode()))
+    return called - set(hexadecimal(_snapshots_in(whole)["file"]))
+
+
+def _snapshots_in(files: pl.DataFrame) -> pl.DataFrame:
+    return files["members"].explode().drop_nulls().struct.unnest().drop_nulls("file")
 
 
 def _called(files: pl.DataFrame, name: str | Path) -> pl.DataFrame:

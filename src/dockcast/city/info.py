@@ -136,7 +136,8 @@ def describe(city: Snapshot) -> Info:
     ]
     period, gaps = _period_and_gaps(city)
     if period:
-        lines.append(f"Demand from {period[0]:%Y-%m-%d %H:%M} to {period[1]:%Y-%m-%d %H:%M}.")
+        recorded = " and ".join(kind for kind in ("trips", "counts") if city.catalog.of_kind(kind))
+        lines.append(f"{recorded.capitalize()} from {period[0]:%Y-%m-%d %H:%M} to {period[1]:%Y-%m-%d %H:%M}.")
     if rhythm := status_rhythm(city):
         lines.append(str(rhythm))
     if weather := city.catalog.of_kind("weather"):
@@ -169,14 +170,14 @@ def _notes(city: Snapshot, conflicts: int) -> list[str]:
         .group_by("station", maintain_order=True)
         .agg(pl.col("operator_id", "operator_name").drop_nulls().n_unique())
     )
-    if (merged := spellings.filter(pl.max_horizontal("operator_id", "operator_name") > 1)).height:
-        notes.append(f"Stations with several ids or names (`dockcast export CITY matches`): {some(merged['station'])}.")
+    several = spellings.filter(pl.max_horizontal("operator_id", "operator_name") > 1)
+    if (merged := city.stations.join(several, "station", how="semi", maintain_order="left")).height:
+        notes.append(f"Stations with several ids or names (`dockcast export CITY matches`): {some(merged['name'])}.")
     if (service := city.stations.filter("service")).height:
         notes.append(f"Depots and test stations, which are not forecast: {some(service['name'])}.")
     if (flagged := city.stations.drop_nulls("flag")).height:
         notes.append(
-            "Flagged stations: "
-            f"{some(f'{station}: {flag}' for station, flag in flagged.select('station', 'flag').rows())}."
+            f"Flagged stations: {some(f'{name}: {flag}' for name, flag in flagged.select('name', 'flag').rows())}."
         )
     if conflicts:
         notes.append(f"Files disagree in {conflicts:,} places (`dockcast export CITY conflicts`).")
