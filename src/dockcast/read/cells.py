@@ -3,12 +3,14 @@
 import re
 import unicodedata
 
+import numpy as np
 import polars as pl
 
 from dockcast.core.clock import DAY, HOUR, MINUTE, SECOND
 from dockcast.core.tables import FORMULA
 
 MISSING = ["", "null", "na", "n/a", "nan", "none", "\\n", "#n/a", "-", "--", "<na>", "nat"]
+_IS_MISSING = f"(?i)^({'|'.join(map(re.escape, MISSING))})$"
 NOT_A_PLAIN_ID = r"[^0-9A-Za-z]|^[A-Za-z]{0,4}$"
 TRUE = ["1", "true", "t", "yes", "y", "oui", "ja", "si", "sí", "sim", "tak", "vrai", "wahr", "verdadero"]
 FALSE = ["0", "false", "f", "no", "n", "non", "nein", "nee", "não", "nie", "faux", "falsch", "falso"]
@@ -22,12 +24,25 @@ DURATION = rf"{_ON_A_CLOCK}|(?=\d+ ?[a-z]|PT?\d)(?i:{_IN_WORDS})"
 def text(cells: pl.Series) -> pl.Series:
     """Trimmed text with ordinary spaces. Words that mean "missing" become null."""
     if not cells.count() or cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration, pl.Object):
-        return pl.Series(cells.name, dtype=pl.String).extend_constant(None, len(cells))
+        return nulls(cells.name, len(cells))
     tidy = cells.cast(pl.String)
     if cells.dtype.is_integer():
         return tidy
-    tidy = tidy.str.normalize("NFC").str.replace_all(r"[\s\x00]+", " ").str.strip_chars(" \u200b\ufeff")
-    return tidy.set(tidy.str.to_lowercase().is_in(MISSING).fill_null(True), None)
+    plain = pl.first().str.normalize("NFC").str.replace_all(r"[\s\x00]+", " ").str.strip_chars(" \u200b\ufeff")
+    trimmed = tidy.to_frame().select(plain).to_series()
+    is_missing = trimmed.str.contains(_IS_MISSING)
+    return trimmed.set(is_missing.fill_null(False), None) if is_missing.any() else trimmed
+
+
+def glance(cells: pl.Series, rows: int = 50) -> list[str]:
+    """The first cells that say something, trimmed. For a few cells this is much quicker than `text`."""
+    first = cells.head(20 * rows).drop_nulls().head(rows)
+    spelt = (first if first.dtype == pl.String else text(first).drop_nulls()).to_list()
+    return [cell for cell in map(str.strip, spelt) if cell.lower() not in MISSING]
+
+
+def nulls(name: str, length: int, dtype: pl.DataType | type[pl.DataType] = pl.String) -> pl.Series:
+    return pl.Series(name, [None], dtype).new_from_index(0, length)
 
 
 def words(cells: pl.Series) -> pl.Series:
@@ -56,7 +71,7 @@ def identifier(cells: pl.Series) -> pl.Series:
     >>> identifier(pl.Series(["007", "12.0", "5379,10", "150,414,630", "1.50414630E+08", "1.5E+08"])).to_list()
     ['007', '12', '5379.10', '150414630', '150414630', '1.5E+08']
     """
-    if cells.dtype == pl.String and not cells.str.contains(NOT_A_PLAIN_ID).any():
+    if cells.dtype == pl.String and (not cells.count() or not cells.str.contains(NOT_A_PLAIN_ID).any()):
         return cells
     ids = text(cells)
     odd = ids.filter(ids.str.contains(r"^\d[\d.,E+ ]*$") & ids.str.contains("[^0-9]")).unique()
@@ -91,7 +106,7 @@ def numbers(cells: pl.Series, *, whole: bool = False) -> pl.Series:
     if cells.dtype == pl.String:
         plain = cells.cast(pl.Int64 if whole else pl.Float64, strict=False)
         if plain.null_count() == cells.null_count():
-            return _finite(plain.cast(pl.Float64))
+            return plain.cast(pl.Float64) if whole else _finite(plain)
     distinct = cells.drop_nulls().unique()
     spelt = (
         text(distinct)
@@ -141,6 +156,8 @@ def _finite(values: pl.Series) -> pl.Series:
 
 def unreadable(cells: pl.Series, values: pl.Series) -> pl.Series:
     """Where a cell says something, and it is not a value."""
+    if values.null_count() == cells.null_count():
+        return pl.Series(cells.name, np.zeros(len(cells), bool))
     failed = values.is_null() & cells.is_not_null()
     return failed & text(cells).is_not_null() if failed.any() else failed
 
@@ -152,5 +169,7 @@ def flags(cells: pl.Series) -> pl.Series:
     [True, False, True, None]
     """
     meanings = dict.fromkeys(TRUE, True) | dict.fromkeys(FALSE, False)
+    if not cells.count():
+        return nulls(cells.name, len(cells), pl.Boolean)
     spelt = words(cells).str.replace(r"^([01])[.,]0+$", "$1")
     return spelt.replace_strict(meanings, default=None, return_dtype=pl.Boolean)

@@ -1,5 +1,8 @@
 """Stations as one file spells them. Which of them are the same station is the city's question."""
 
+import re
+
+import numpy as np
 import polars as pl
 
 from dockcast.read import cells
@@ -20,8 +23,8 @@ PLACES = pl.Schema(
     }
 )
 NOWHERE = -1
-NOT_A_STATION = (
-    r"(?i)^(poza stacją|\(?no station\)?|bike \d+|(out(side)? of|not at a|outside) (station|hub)|dockless|unknown)$"
+NOT_A_STATION = re.compile(
+    r"(?i)(poza stacją|\(?no station\)?|bike \d+|(out(side)? of|not at a|outside) (station|hub)|dockless|unknown)"
 )
 
 
@@ -37,27 +40,40 @@ class PlaceBook:
 
     def __init__(self) -> None:
         self._codes: dict[tuple[str | None, str | None], int] = {}
+        self._by_fingerprint: dict[int, int] = {}
         self._sightings: list[pl.DataFrame] = []
 
     def encode(self, ids: pl.Series, names: pl.Series) -> pl.Series:
+        """Each row's place, or `NOWHERE`."""
         pairs = pl.DataFrame({"id": ids, "name": names})
         fingerprints = pairs.hash_rows()
         rows = fingerprints.arg_unique()
-        distinct = pairs[rows].select(
-            cells.identifier(ids.gather(rows)).alias("id"), cells.text(names.gather(rows)).alias("name")
-        )
-        nowhere = distinct.select(pl.coalesce("name", "id").str.contains(NOT_A_STATION).fill_null(True)).to_series()
-        codes = [
-            NOWHERE if absent else self._codes.setdefault(pair, len(self._codes))
-            for pair, absent in zip(distinct.rows(), nowhere, strict=True)
-        ]
-        return fingerprints.replace_strict(fingerprints.gather(rows), codes, return_dtype=pl.Int32)
+        distinct = fingerprints.gather(rows)
+        keys = distinct.to_list()
+        if new := [index for index, key in enumerate(keys) if key not in self._by_fingerprint]:
+            fresh = pairs[rows.gather(new)].rechunk()
+            spellings = zip(cells.identifier(fresh["id"]).to_list(), cells.text(fresh["name"]).to_list(), strict=True)
+            for index, (station_id, name) in zip(new, spellings, strict=True):
+                is_absent = not (label := name or station_id) or NOT_A_STATION.fullmatch(label)
+                code = NOWHERE if is_absent else self._codes.setdefault((station_id, name), len(self._codes))
+                self._by_fingerprint[keys[index]] = code
+        codes = pl.Series([self._by_fingerprint[key] for key in keys], dtype=pl.Int32)
+        return fingerprints.replace_strict(distinct, codes, return_dtype=pl.Int32).rechunk()
 
     def observe(self, rows: pl.DataFrame) -> None:
         """Note when, and where, places were used: `rows` has `place`, `time` and perhaps a position."""
         spots = [pl.col(axis).median() for axis in ("latitude", "longitude") if axis in rows.columns]
-        seen = rows.group_by("place").agg(*spots, first=pl.min("time"), last=pl.max("time"), uses=pl.len())
-        self._sightings.append(as_places(seen))
+        if spots or rows["time"].has_nulls():
+            seen = rows.group_by("place").agg(*spots, first=pl.min("time"), last=pl.max("time"), uses=pl.len())
+        else:  # the same in a third of the time
+            slots, times = rows["place"].to_numpy().astype(np.intp) - NOWHERE, rows["time"].to_numpy()
+            uses = np.bincount(slots)
+            first, last = np.full(len(uses), times.max(initial=0)), np.full(len(uses), times.min(initial=0))
+            np.minimum.at(first, slots, times)
+            np.maximum.at(last, slots, times)
+            used = np.flatnonzero(uses)
+            seen = pl.DataFrame({"place": used + NOWHERE, "first": first[used], "last": last[used], "uses": uses[used]})
+        self._sightings.append(seen)
 
     def same_station(self) -> pl.Series:
         """For each place, a number shared with the place that has its id or, lacking an id, its name."""
@@ -68,7 +84,7 @@ class PlaceBook:
     def table(self) -> pl.DataFrame:
         spellings = pl.DataFrame(list(self._codes), {"id": pl.String, "name": pl.String}, orient="row")
         seen = (
-            pl.concat(self._sightings)
+            as_places(pl.concat(self._sightings, how="diagonal_relaxed"))
             .group_by("place")
             .agg(
                 pl.col("latitude", "longitude").sort_by("uses").drop_nulls().last(),

@@ -14,7 +14,7 @@ from dockcast.read.raw import SAMPLE_ROWS, RawTable
 from dockcast.read.words import Meaning, meaning_of
 
 JUDGED_CELLS = 25  # enough to tell a column's kind
-_MISSING = ["NaN", *(spelling for word in cells.MISSING for spelling in (word, word.upper(), word.title()))]
+_MISSING = {"NaN", *(spelling for word in cells.MISSING for spelling in (word, word.upper(), word.title()))}
 _NUMBER = r"[-+−]?\d{1,3}\.\d+"
 _DATE = (
     r"(\w{3,9},? )?(\d{1,4} ?[-/.年년] ?\d{1,2} ?[-/.月월] ?\d{1,4}[.日일]?"
@@ -61,17 +61,19 @@ class Profile:
         return meaning_of(self.header)
 
     @memo
-    def values(self) -> pl.Series:
-        """The cells as trimmed text, null where they are missing."""
-        spelt = (self.cells if self.cells.dtype == pl.String else cells.text(self.cells)).str.strip_chars()
-        is_missing = spelt.is_in(_MISSING)
-        return spelt.set(is_missing.fill_null(False), None) if is_missing.any() else spelt
+    def values(self) -> list[str | None]:
+        """The cells as trimmed text, None where they are missing."""
+        spelt = (self.cells if self.cells.dtype == pl.String else cells.text(self.cells)).to_list()
+        return [None if (value := cell and cell.strip()) in _MISSING else value for cell in spelt]
 
     @memo
     def labels(self) -> np.ndarray:
         """A number for each cell's id or name, equal for `007`, `7` and `7.0`. It is 0 where there is none."""
-        plain = self.values.str.strip_chars_start("0").str.strip_suffix(".0") if self.kind == "number" else self.values
-        return np.where(plain.is_null().to_numpy(), 0, plain.hash().to_numpy() | 1)
+        if self.kind == "number":
+            hashes = [hash(value.lstrip("0").removesuffix(".0")) | 1 if value else 0 for value in self.values]
+        else:
+            hashes = [hash(value) | 1 if value else 0 for value in self.values]
+        return np.array(hashes, np.int64).view(np.uint64)
 
     @memo
     def _tally(self) -> tuple[np.ndarray, np.ndarray]:
@@ -84,7 +86,7 @@ class Profile:
 
     @property
     def filled(self) -> int:
-        return self.values.count()
+        return int(np.count_nonzero(self.labels))
 
     @property
     def is_unique(self) -> bool:
@@ -94,8 +96,13 @@ class Profile:
     @memo
     def examples(self) -> list[str]:
         """A few values from all over the sample."""
-        present = self.values.drop_nulls()
-        return present.gather_every(len(present) // JUDGED_CELLS + 1).to_list()
+        step = len(self.cells) // JUDGED_CELLS + 1
+        if self.cells.dtype == pl.String:  # a full column needs no look at the rest
+            spread = [(cell or "").strip() for cell in self.cells.to_list()[::step]]
+            if _MISSING.isdisjoint(spread):
+                return spread
+        present = list(filter(None, self.values))
+        return present[:: len(present) // JUDGED_CELLS + 1]
 
     @memo
     def kind(self) -> str:
@@ -150,7 +157,7 @@ class Profile:
         """Its distinct numbers, or the lengths of its distinct labels, in order."""
         if self.kind == "number":
             return np.unique(self.known_numbers)
-        return self.values.drop_nulls().unique().str.len_chars().sort().to_numpy()
+        return np.sort([len(value) for value in set(self.values) if value])
 
     def resemblance(self, other: "Profile") -> float:
         """From 0 to 1, how alike two columns' labels are in size: one less the Kolmogorov-Smirnov distance."""

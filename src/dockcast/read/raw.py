@@ -76,6 +76,7 @@ class RawTable:
     is_delimited: bool = False
     stamp: int = 0  # when a feed says that it was made
     headerless: bool = False  # the file has no header, and its columns are called "column 1" and so on
+    _sampled: tuple[object, pl.DataFrame] | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def of(cls, frame: pl.DataFrame, first_line: int = 1) -> "RawTable":
@@ -84,6 +85,8 @@ class RawTable:
 
     def sample(self) -> pl.DataFrame:
         """Some rows that are not blank, from the first block that has any. They can still be read afterwards."""
+        if self._sampled and self._sampled[0] is self.blocks:
+            return self._sampled[1]
         blocks, seen = iter(self.blocks), []
         rows = pl.DataFrame(schema={"line": pl.UInt32} | dict.fromkeys(map(str, range(len(self.header))), pl.String))
         for block in blocks:
@@ -95,6 +98,7 @@ class RawTable:
                 rows = pl.concat([filled.head(half), rest.gather_every(rest.height // half + 1)], rechunk=True)
                 break
         self.blocks = chain((seen.pop(0) for _ in range(len(seen))), blocks)
+        self._sampled = self.blocks, rows
         return rows
 
     def whole(self) -> pl.DataFrame:
@@ -115,6 +119,9 @@ class RawTable:
 
 
 def without_blank_rows(block: pl.DataFrame) -> pl.DataFrame:
+    first = block.get_column("0", default=None)
+    if first is not None and first.dtype == pl.String and not first.has_nulls() and str(first.min())[:1] > " ":
+        return block  # an empty cell, or one of spaces, would have sorted first
     blank = block.drop("line").with_row_index("row")
     for name in blank.columns[1:]:  # almost always settled by the first column
         is_text = blank.schema[name] == pl.String

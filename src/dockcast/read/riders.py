@@ -47,7 +47,7 @@ def staff_moves(spelt: pl.Series, *, flags: bool = False) -> pl.Series:
             (is_staff(word) and not (on_campus and word == "staff")) or (flags and word in cells.TRUE) for word in words
         ]
 
-    return _mapped(spelt, judge, pl.Boolean()).fill_null(False)
+    return _mapped(spelt, judge, pl.Boolean())
 
 
 def bike_types(spelt: pl.Series) -> pl.Series:
@@ -59,7 +59,7 @@ def bike_types(spelt: pl.Series) -> pl.Series:
 def _mapped(spelt: pl.Series, meaning: Callable[[list[str]], list], dtype: pl.DataType) -> pl.Series:
     """Each distinct value is judged once."""
     if not spelt.count():
-        return pl.repeat(None, len(spelt), dtype=dtype, eager=True)
+        return cells.nulls(spelt.name, len(spelt), dtype)
     distinct = spelt.drop_nulls().unique()
     meanings = pl.Series(meaning(cells.words(distinct).fill_null("").to_list()), dtype=dtype)
     return spelt.replace_strict(distinct, meanings, default=None, return_dtype=dtype)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from dockcast.core.clock import DAY, HOUR, SECOND
@@ -59,6 +60,7 @@ class Times:
     values: pl.Series
     absolute: bool = False
     uses_order: bool = False
+    is_mixed: bool = False  # it has several spellings
     repaired: int = 0  # dates whose day and month a spreadsheet had swapped
 
 
@@ -70,10 +72,11 @@ def parse_times(column: pl.Series, order: str = "dmy", *, thorough: bool = True)
     if isinstance(column.dtype, pl.Datetime | pl.Date):
         return Times(_plausible(column.dt.epoch("us")), getattr(column.dtype, "time_zone", None) is not None)
     spelt = column if column.dtype == pl.String else cells.text(column)
-    times = _parse_spellings(spelt, order, attempts=1)
+    spelling = next(filter(None, map(_format_of, cells.glance(spelt, 5))), None)
+    times = _parse_as(spelt, spelling, order) if spelling else Times(cells.nulls(spelt.name, len(spelt), pl.Int64))
     if times.values.null_count() > spelt.null_count() and (thorough or not times.uses_order):
         failed = (times.values.is_null() & spelt.is_not_null()).arg_true()
-        times = _merged(times, failed, _parse_spellings(_tidied(spelt.gather(failed)), order, MAX_SPELLINGS))
+        times = _merged(times, failed, _parse_spellings(_tidied(spelt.gather(failed)), order))
     return times
 
 
@@ -82,7 +85,7 @@ def _merged(times: Times, rows: pl.Series, more: Times) -> Times:
     if had and gained and times.absolute != more.absolute:
         raise DockcastError("some of its times have a UTC offset and others have none. Write them all one way.")
     absolute = more.absolute if gained else times.absolute
-    return Times(times.values.scatter(rows, more.values), absolute, times.uses_order or more.uses_order)
+    return Times(times.values.scatter(rows, more.values), absolute, times.uses_order or more.uses_order, bool(had and gained) or more.is_mixed)
 
 
 def _tidied(spelt: pl.Series) -> pl.Series:
@@ -94,12 +97,12 @@ def _tidied(spelt: pl.Series) -> pl.Series:
     return tidy.str.replace_many(list(_OFFSETS), list(_OFFSETS.values()), leftmost=True)
 
 
-def _parse_spellings(spelt: pl.Series, order: str, attempts: int) -> Times:
-    times = Times(pl.repeat(None, len(spelt), dtype=pl.Int64, eager=True))
+def _parse_spellings(spelt: pl.Series, order: str) -> Times:
+    times = Times(cells.nulls(spelt.name, len(spelt), pl.Int64))
     left, tried = spelt.is_not_null().arg_true(), {None}
-    for _ in range(attempts):
+    for _ in range(MAX_SPELLINGS):
         rest = spelt if len(left) == len(spelt) else spelt.gather(left)
-        examples = rest.head(5) if attempts == 1 else rest.filter(rest.str.replace_all(r"\d", "0").is_first_distinct())
+        examples = rest.filter(rest.str.replace_all(r"\d", "0").is_first_distinct())
         spelling = next((found for found in map(_format_of, examples.head(200)) if found not in tried), None)
         if spelling is None:
             break
@@ -140,13 +143,14 @@ def _parse_as(spelt: pl.Series, spelling: str, order: str) -> Times:
         instants = (values * scale).round().cast(pl.Int64, strict=False)
         return Times(_plausible(instants.set((instants < 3_650 * DAY).fill_null(False), None)), absolute=True)
     form = spelling.format(*(("%d", "%m") if order == "dmy" else ("%m", "%d")))
-    parsed = spelt.str.to_datetime(form, strict=False, time_unit="us").dt.epoch("us")
+    parsed = spelt.str.to_datetime(form, strict=False, time_unit="us").to_physical().rechunk()
     return Times(_plausible(parsed), "%#z" in form, "{0}" in spelling)
 
 
 def _plausible(values: pl.Series) -> pl.Series:
-    inside = values.is_between(EARLIEST, LATEST)
-    return values if inside.all() else values.set(~inside.fill_null(False), None)
+    if not values.count() or EARLIEST <= values.min() <= values.max() <= LATEST:  # type: ignore[operator]
+        return values
+    return values.set(~values.is_between(EARLIEST, LATEST).fill_null(False), None)
 
 
 def joined(dates: pl.Series, clocks: pl.Series) -> pl.Series:
@@ -168,8 +172,8 @@ def on_first_day(clocks: pl.Series) -> pl.Series:
 def is_time_of_day(column: pl.Series) -> bool:
     if column.dtype.is_temporal():
         return column.dtype == pl.Time
-    sample = cells.text(column.head(200)).drop_nulls()
-    return bool(sample.str.contains(r"^(1899-12-3\d )?\d{1,2}(:\d\d|$)").sum() * 2 > len(sample))
+    sample = cells.glance(column)
+    return sum(bool(re.match(r"(1899-12-3\d )?\d{1,2}(:\d\d|$)", cell)) for cell in sample) * 2 > len(sample)
 
 
 def parse_file_times(
@@ -187,7 +191,7 @@ def parse_file_times(
 
 def _unswapped(spelt: pl.Series, times: Times) -> Times:
     """Undo a spreadsheet that took days up to 12 for months, and left the later days, which it could not, as text."""
-    if not times.uses_order or spelt.dtype != pl.String or not (is_cell := spelt.str.slice(4, 1) == "-").any():
+    if not times.uses_order or not times.is_mixed or not (is_cell := spelt.str.slice(4, 1) == "-").any():
         return times
     moments, is_cell = times.values.cast(pl.Datetime("us")), (is_cell & spelt.str.contains(r"^\d{4}")).fill_null(False)
     converted, left = moments.filter(is_cell).drop_nulls(), moments.filter(~is_cell).drop_nulls()
@@ -210,7 +214,7 @@ def _in_one_order(columns: list[pl.Series], given_order: str | None, series: boo
         times.values.null_count() == column.null_count() for times, column in zip(first, columns, strict=True)
     )
     other_order = "mdy" if first_order == "dmy" else "dmy"
-    if complete and (first[0].values.gather_every(97).cast(pl.Datetime("us")).dt.day() > 12).any():
+    if complete and _has_a_late_day(first[0].values):
         return first, first_order
     tried = {first_order: first, other_order: [parse_times(column, other_order) for column in columns]}
     order = _shown_order(tried, columns[0], given_order, series)
@@ -223,6 +227,12 @@ def _in_one_order(columns: list[pl.Series], given_order: str | None, series: boo
         f"its dates, such as {columns[0].filter(differs)[0]!r}, could be day-first or month-first. "
         "Say which with `date_order=dmy` or `date_order=mdy`."
     )
+
+
+def _has_a_late_day(times: pl.Series) -> bool:
+    """Whether some of these are past the 12th, and so could not be read the other way round."""
+    days = times.drop_nulls().to_numpy()[::97].astype("datetime64[us]").astype("datetime64[D]")
+    return bool((days - days.astype("datetime64[M]") >= np.timedelta64(12, "D")).any())
 
 
 def _shown_order(tried: dict[str, list[Times]], spelt: pl.Series, given: str | None, series: bool) -> str | None:

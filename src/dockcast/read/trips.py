@@ -101,7 +101,7 @@ class _TripReader:
     def _without_stray_years(self, trips: pl.DataFrame) -> pl.DataFrame:
         """One mistyped year would stretch the city's period over decades."""
         start = pl.col("start")
-        if not trips.select(start.max() - start.min() > STRAY).item():
+        if trips.is_empty() or np.ptp(trips["start"].to_numpy()) <= STRAY:
             return trips
         far = ~start.is_between(start.quantile(0.02) - STRAY, start.quantile(0.98) + STRAY)
         return self.table.set_aside(trips, (far, quoting("years away from the file's other trips", "spelt_start")))
@@ -135,32 +135,28 @@ class _TripReader:
         bad_end = cells.unreadable(spelt[1], end.values)
         if bad_end.any():
             bad_end &= ~cells.text(spelt[1]).str.contains(f"{NEVER}|^0$").fill_null(False)
-        return pl.DataFrame(
-            {
-                "start": start.values,
-                "end": ends.set((ends < FIRST_BIKE_SHARE).fill_null(False), None),
-                "spelt_start": spelt[0],
-                "spelt_end": spelt[1],
-                "bad_end": bad_end,
-                "brief": stated < MINUTE,
-                "spans_clock_change": ((stated - (ends - start.values)).abs() - HOUR).abs() < 2 * MINUTE,
-            }
+        as_read = {"start": start.values, "end": ends, "stated": stated, "bad_end": bad_end}
+        unaccounted = (pl.col("stated") - (pl.col("end") - pl.col("start"))).abs()
+        return pl.DataFrame(as_read | {"spelt_start": spelt[0], "spelt_end": spelt[1]}).with_columns(
+            end=pl.when(pl.col("end") >= FIRST_BIKE_SHARE).then("end"),
+            brief=pl.col("stated") < MINUTE,
+            spans_clock_change=(unaccounted - HOUR).abs() < 2 * MINUTE,
         )
 
     def _durations(self, block: pl.DataFrame, elapsed: pl.Series) -> pl.Series:
         """The file's own durations in microseconds, in the unit that makes them agree with its times."""
         spelt = column(block, self.roles, "duration")
         if not spelt.count():
-            return pl.repeat(None, block.height, dtype=pl.Int64, eager=True)
-        examples = cells.text(spelt.drop_nulls().head(50)).drop_nulls()
-        if spelt.dtype in (pl.Duration, pl.Time) or examples.str.contains(r"\d:\d|^P|\d ?[dhms]").any():
+            return cells.nulls("duration", block.height, pl.Int64)
+        examples = cells.glance(spelt)
+        if spelt.dtype in (pl.Duration, pl.Time) or any(re.search(r"\d:\d|^P|\d ?[dhms]", cell) for cell in examples):
             stated = cells.durations(spelt)
-            if examples.str.contains(r"^\d+:\d\d$").all():  # hours and minutes, or minutes and seconds
+            if all(re.fullmatch(r"\d+:\d\d", cell) for cell in examples):  # hours and minutes, or minutes and seconds
                 is_hours = (stated.median() or 0) < 2 * MINUTE  # type: ignore[operator]
                 self.guesses.setdefault("duration spelling", "h:mm" if is_hours else "mm:ss")
             return stated * 60 if self.guesses.get("duration spelling") == "h:mm" else stated
         # `1.234` is a thousand only beside rides that need no mark.
-        stated = cells.numbers(spelt, whole=not examples.str.contains(r"^\d+[.,]\d+$").all())
+        stated = cells.numbers(spelt, whole=not all(re.fullmatch(r"\d+[.,]\d+", cell) for cell in examples)).rechunk()
         if not stated.count():
             return stated.cast(pl.Int64)
         unit = (
@@ -193,9 +189,9 @@ class _TripReader:
     def _staff(self, block: pl.DataFrame) -> pl.Series:
         is_flag = "staff" in self.roles and not meaning_of(self.table.header[self.roles["staff"]]).says("role", "type")
         by_role = riders.staff_moves(column(block, self.roles, "staff"), flags=is_flag)
-        return by_role | riders.staff_moves(column(block, self.roles, "rider"))
+        return (by_role | riders.staff_moves(column(block, self.roles, "rider"))).fill_null(False)
 
 
 def _resolution(starts: pl.Series) -> int:
     """The finest step that a file's times show."""
-    return next((step for step in (HOUR, MINUTE, SECOND) if (starts.head(5_000) % step == 0).all()), 1)
+    return next((step for step in (HOUR, MINUTE, SECOND) if not (starts.head(5_000).to_numpy() % step).any()), 1)

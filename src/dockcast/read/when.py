@@ -21,7 +21,7 @@ def column(block: pl.DataFrame, roles: Roles, role: str) -> pl.Series:
     """A role's cells, or nulls if the file lacks it."""
     if role in roles:
         return block[str(roles[role])].alias(role)
-    return pl.repeat(None, block.height, dtype=pl.String, eager=True).alias(role)
+    return cells.nulls(role, block.height)
 
 
 def says_utc(header: str) -> bool:
@@ -52,7 +52,7 @@ def spelt_times(block: pl.DataFrame, roles: Roles) -> pl.Series:
 
 def _with_colons(clocks: pl.Series) -> pl.Series:
     """Times of day that are written as digits alone, such as 80311 or 803, with their colons."""
-    if not cells.text(clocks.head(50)).str.contains(r"^\d{1,6}$").all():
+    if not all(cell.isdecimal() and len(cell) <= 6 for cell in cells.glance(clocks)):
         return clocks
     digits = cells.text(clocks)
     longest = digits.str.len_chars().quantile(0.9) or 0

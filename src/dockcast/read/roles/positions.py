@@ -8,6 +8,7 @@ import polars as pl
 
 from dockcast.core.clock import HOUR, standard_offset
 from dockcast.core.notices import Notice
+from dockcast.read import cells
 from dockcast.read.profiles import Profile, kind_of
 from dockcast.read.raw import RawTable
 from dockcast.read.roles.casting import Casting
@@ -16,7 +17,7 @@ from dockcast.read.words import meaning_of, tokens
 AXES = ("latitude", "longitude")
 INHABITED_LATITUDES = (-56.0, 72.0)
 _TWO_NUMBERS = r"(-?\d{1,3}\.\d+)[^\d-]+(-?\d{1,3}\.\d+)"
-_LOOKED_AT = 50  # cells
+_LOOKED_AT = 3  # cells
 
 
 def with_points_split(table: RawTable) -> RawTable:
@@ -24,8 +25,8 @@ def with_points_split(table: RawTable) -> RawTable:
     sample, header, added = table.sample(), list(table.header), []
     for position, name in enumerate(table.header):
         column = sample[str(position)]
-        examples = column.drop_nulls().head(_LOOKED_AT).to_list() if column.dtype == pl.String else []
-        if example := next((cell for cell in examples[::10] if kind_of(cell.strip()) == "point"), None):
+        examples = cells.glance(column, _LOOKED_AT) if column.dtype == pl.String else []
+        if example := next((cell for cell in examples if kind_of(cell) == "point"), None):
             for group, axis in enumerate("xy" if _longitude_first(name, example) else "yx", start=1):
                 found = pl.col(str(position)).str.extract(_TWO_NUMBERS, group)
                 added.append(found.alias(str(len(header))))

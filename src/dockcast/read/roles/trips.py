@@ -146,7 +146,7 @@ def _cast_categories(casting: Casting) -> None:
 
 
 def _has_some_staff(column: Profile) -> bool:
-    return 0 < sum(riders.is_staff(label.lower()) for label in column.values.drop_nulls().unique()) < column.distinct
+    return 0 < sum(riders.is_staff(label.lower()) for label in set(column.values) if label) < column.distinct
 
 
 def _is_rider_id(column: Profile) -> bool:
