@@ -14,7 +14,8 @@ from dockcast.core.notices import Notice
 
 ENOUGH_TRIPS = 100  # with fewer, one night out can be a file's busiest time
 NIGHT = slice(1, 5)  # 01:00 to 05:00, when the real systems that we have make under 5% of their trips
-BUSY_NIGHT = 0.11  # a share of trips; an even spread over the day would give 0.17
+BUSY_NIGHT = 0.06  # a share of trips
+LATEST_LULL = 3  # hours by which the day's quietest four may miss the night, after a Saturday
 SAME_DAY_SHAPE = 0.9  # a correlation between two files' trips by the hour
 CLEARLY_BETTER = 0.2  # in that correlation; the seasons alone move it by less
 FEWEST_HOURS_SHIFTED = 2
@@ -62,11 +63,12 @@ def _night_rush(city: Snapshot, profiles: list[tuple[Source, np.ndarray]]) -> li
     for files in alike.values():
         source, trips = files[0][0], np.sum([trips for _, trips in files], axis=0)
         night = _night_share(trips)
-        has_a_quiet_time = min(_night_share(trips, later) for later in range(24)) < night / 3
+        lull = min(range(-11, 13), key=lambda later: (_night_share(trips, later), abs(later)))
+        has_a_quiet_time = abs(lull) >= LATEST_LULL and _night_share(trips, lull) < night / 3
         if trips.sum() >= ENOUGH_TRIPS and night > BUSY_NIGHT and has_a_quiet_time:
             names = some((source.name for source, _ in files), limit=2)
             message = (
-                f"{names}: the rush hour falls at night, with {night:.0%} of trips between 01:00 and 05:00. "
+                f"{names}: the busy hours fall at night, with {night:.0%} of trips between 01:00 and 05:00. "
                 f"If the times are on another clock, add again with `clock={_likely_clock(city, source, trips)}`."
             )
             notices.append(Notice("night-rush", message))
@@ -78,7 +80,7 @@ def _likely_clock(city: Snapshot, source: Source, trips: np.ndarray) -> str:
     offset = moment_at(source.first, city.timezone).utcoffset()
     ahead = round(offset.total_seconds() * 1e6 / HOUR) if offset else 0
     later, clock = (-ahead, city.timezone) if source.clock == "utc" else (ahead, "UTC")
-    return clock if _night_share(trips, later) < BUSY_NIGHT / 2 else "ZONE"
+    return clock if _night_share(trips, later) < BUSY_NIGHT else "ZONE"
 
 
 def _jumping_rush(city: Snapshot, profiles: list[tuple[Source, np.ndarray]]) -> list[Notice]:

@@ -5,14 +5,14 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from dockcast.core.errors import DockcastError
 from dockcast.read.profiles import kind_of
-from dockcast.read.raw import REJECTS, RawTable, SkippedFileError
+from dockcast.read.raw import REJECTS, RawTable, SkippedFileError, handed_over
 
 BLOCK_BYTES = 32 << 20
 MAX_LINE_BYTES = 1 << 20
@@ -30,20 +30,24 @@ HeaderScore = Callable[[Sequence[str]], int]
 def utf8_blocks(stream: io.BufferedReader, encoding: str | None = None) -> Iterator[bytes]:
     """The stream as UTF-8, in pieces that end with a line."""
     decoder = codecs.getincrementaldecoder(encoding)(errors="replace") if encoding else None
-    while block := _whole_lines(stream):
+
+    def next_block() -> bytes:
+        nonlocal decoder
+        block = _whole_lines(stream)
         if stream.peek(1)[:1] == b"\0":  # the other half of a UTF-16 line end
             block += stream.read(1)
         if decoder is None and block.isascii():
-            yield block
-            continue
+            return block
         if decoder is None:
             import chardet
 
-            encoding = chardet.detect(block, include_encodings=ENCODINGS, max_bytes=len(block))["encoding"]
-            if encoding is None:
+            detected = chardet.detect(block, include_encodings=ENCODINGS, max_bytes=len(block))["encoding"]
+            if detected is None:
                 raise SkippedFileError("it is not text, a workbook or Parquet")
-            decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
-        yield decoder.decode(block).encode()
+            decoder = codecs.getincrementaldecoder(detected)(errors="replace")
+        return decoder.decode(block).encode()
+
+    return iter(next_block, b"")  # a generator would keep each block until the next
 
 
 def _whole_lines(stream: io.BufferedReader) -> bytes:
@@ -100,7 +104,7 @@ def open_delimited(first: bytes, rest: Iterator[bytes], score: HeaderScore) -> R
     table = RawTable(header, [], preamble=rows[:position], is_delimited=True)
     if not any(table.header):
         raise SkippedFileError("it is empty")
-    table.blocks = _blocks(table, chain([first], rest), separator, quote, position + 1)
+    table.blocks = _blocks(table, handed_over([first], rest), separator, quote, position + 1)
     return table
 
 
@@ -122,9 +126,11 @@ def _blocks(table: RawTable, texts: Iterator[bytes], separator: str, quote: str,
         lines = _line_ends(text) + (not text.endswith(b"\n"))
         block = _regular(text, separator, width, needed, skip, lines - skip)
         if block is not None:
-            yield block.with_row_index("line", lines_before + skip + 1)
+            block = block.with_row_index("line", lines_before + skip + 1)
         else:
-            yield _irregular(table, text, separator, needed, skip, lines_before)
+            block = _irregular(table, text, separator, needed, skip, lines_before)
+        del text  # as large as its cells, and no longer needed while they are read
+        yield block
         lines_before, skip = lines_before + lines, 0
 
 

@@ -1,9 +1,9 @@
 """What every file format is opened into, and what every kind of table is read into."""
 
 import codecs
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
+from typing import TypeVar
 
 import polars as pl
 
@@ -13,6 +13,7 @@ from dockcast.core.notices import Notice
 
 REJECTS = pl.Schema({"line": pl.UInt32, "reason": pl.String})
 SAMPLE_ROWS = 2_000
+T = TypeVar("T")
 
 
 class SkippedFileError(DockcastError):
@@ -97,7 +98,7 @@ class RawTable:
                 rest = filled.slice(half)
                 rows = pl.concat([filled.head(half), rest.gather_every(rest.height // half + 1)], rechunk=True)
                 break
-        self.blocks = chain((seen.pop(0) for _ in range(len(seen))), blocks)
+        self.blocks = handed_over(seen, blocks)
         self._sampled = self.blocks, rows
         return rows
 
@@ -116,6 +117,13 @@ class RawTable:
         reasons = [pl.when(fails).then(pl.lit(why) if isinstance(why, str) else why) for fails, why in checks]
         self.rejects.append(rows.filter(bad).select("line", reason=pl.coalesce(reasons)))
         return rows.filter(~bad)
+
+
+def handed_over(first: list[T], rest: Iterable[T]) -> Iterator[T]:
+    """Like `itertools.chain`, but it lets go of the first blocks, which are large, as it yields them."""
+    while first:
+        yield first.pop(0)
+    yield from rest
 
 
 def without_blank_rows(block: pl.DataFrame) -> pl.DataFrame:

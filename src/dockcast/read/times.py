@@ -85,7 +85,12 @@ def _merged(times: Times, rows: pl.Series, more: Times) -> Times:
     if had and gained and times.absolute != more.absolute:
         raise DockcastError("some of its times have a UTC offset and others have none. Write them all one way.")
     absolute = more.absolute if gained else times.absolute
-    return Times(times.values.scatter(rows, more.values), absolute, times.uses_order or more.uses_order, bool(had and gained) or more.is_mixed)
+    return Times(
+        times.values.scatter(rows, more.values),
+        absolute,
+        times.uses_order or more.uses_order,
+        bool(had and gained) or more.is_mixed,
+    )
 
 
 def _tidied(spelt: pl.Series) -> pl.Series:

@@ -91,10 +91,14 @@ def meaning_of(header: str) -> Meaning:
     for token in tokens(header[:200]):
         pieces = [piece for piece in stems.split(token) if piece and not piece.isdigit()]
         for piece in pieces:
+            if len(pieces) > 1 and len(piece) <= 2 and subjects.get(piece) in ("time", "date", "name"):
+                continue  # an ending, as in `kapazit-at`
             if words := _known_words(piece):
                 found |= {subjects[word] for word in words}
             elif len(pieces) == 1 or len(piece) > 3:  # less is only a stem's ending
                 unknown.append(piece)
+    if re.fullmatch(r"[XxYy]\W*\d+", header):  # as R and pandas number their columns
+        found.clear()
     sides = found & {"start", "end"}
     if not sides:
         sides = {"end"} if "halt" in found else {"start"} if "rental" in found else set()

@@ -199,6 +199,8 @@ def _cast_counted_station(casting: Casting, given: set[str]) -> None:
     keys.sort(key=lambda column: (not column.meaning.says("station"), column.distinct))
     casting.give("station", next((column for column in keys if not column.is_wordy), None))
     casting.give("name" if casting.has("station") else "station", next((c for c in keys if c.is_wordy), None))
+    if not keys and repeats and (other := next((c for c in casting.free if rows_told_apart(c) > 0.95), None)):
+        raise question(f"it has several rows an hour, which {other} tells apart", "station", other)
     if not keys:
         message = (
             "No column names a station, so its counts are the whole system's. If one does: `columns=station=HEADER`."

@@ -143,3 +143,24 @@ def test_hostile_names_stay_text_and_come_back_the_same(city, tmp_path, ending):
 def test_no_positions_and_no_time_zone(city, write):
     with pytest.raises(DockcastError, match="timezone="):
         city.add(write("a.csv", starts(("01-20", "72,Elm St,,"))))
+
+
+def test_an_id_reused_in_a_later_years_table_keeps_each_years_trips(city, write):
+    files = []
+    for year, station in ((2016, "Elm St,51.5"), (2021, "Oak Rd,51.55")):
+        files.append(write(f"stations_{year}.csv", f"code,name,lat,lon\n60,{station},-0.1\n"))
+        files.append(write(f"trips_{year}.csv", f"start_time,start_station_code\n{year}-06-20 08:00,60\n"))
+    city.add(*files)
+    assert city.table("trips")["start_station"].to_list() == ["60 (Elm St)", "60"]
+
+
+def test_stations_that_share_an_id_stay_apart_with_a_notice(city, write):
+    rows = "".join(f"7,Stop {n},51.50{n * 3},-0.1\n" for n in range(3))
+    (notice,) = city.add(write("s.csv", "id,name,lat,lon\n" + rows)).notices
+    assert (notice.code, city.table("stations").height) == ("shared-id", 3)
+
+
+def test_a_virtual_station_is_a_service_entry(city, write):
+    table = "Station ID,Station Name,Status\n3000,Virtual Station,Active\n3001,Elm St,Active\n"
+    city.add(write("s.csv", table), **LONDON)
+    assert city.table("stations").select("name", "service").rows() == [("Virtual Station", True), ("Elm St", False)]
