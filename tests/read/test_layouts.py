@@ -195,6 +195,24 @@ def test_counts_are_found_under_other_headers(city, write, header):
     ) == sorted(counts)
 
 
+def test_trips_grouped_by_their_start_are_departures(city, write):
+    city.add(write("c.csv", "start_station_id,hour,count\n1,2021-05-18 08:00,3\n2,2021-05-18 08:00,5\n"), **ROME)
+    assert city.table("counts").select("station", "departures").rows() == [("1", 3), ("2", 5)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "station,start,end,minutes\nA1,2021-05-18 08:00,2021-05-18 08:30,30\n",
+        "poi,category,lat,lon\nOld Museum,museum,45.501,9.181\nCity Zoo,zoo,45.521,9.171\n",
+        "bike_id,lat,lon\nab1,45.501,9.181\nab2,45.511,9.191\n",
+    ],
+)
+def test_tables_that_only_resemble_ours_are_skipped(city, write, text):
+    with pytest.raises(DockcastError, match="no known kind"):
+        city.add(write("t.csv", text), **ROME)
+
+
 @pytest.mark.parametrize(
     ("text", "role"),
     [("foo,bar\n" + "x,1\n" * 3, "latitude"), ("foo,bar\n2021-05-18,1.5\n2021-05-19,2.5\n", "temperature")],

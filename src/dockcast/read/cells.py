@@ -56,7 +56,9 @@ def is_wordy(label: str) -> bool:
     >>> [is_wordy(label) for label in ("Elm St", "Kamppi", "公園", "JC013", "ABC")]
     [True, True, True, False, False]
     """
-    return " " in label or ((len(label) > 3 or not label.isascii()) and not any(map(str.isdigit, label)))
+    if " " in label or sum(letter.isalpha() and not letter.isascii() for letter in label) > 1:
+        return True
+    return len(label) > 3 and not any(map(str.isdigit, label))
 
 
 def without_formula_guard(table: pl.DataFrame) -> pl.DataFrame:

@@ -17,7 +17,7 @@ from dockcast.read.roles.positions import degree_columns, with_points_split
 from dockcast.read.roles.tables import cast_counts, cast_stations
 from dockcast.read.roles.trips import cast_trips, is_called_trips, unused_columns
 from dockcast.read.when import has_time
-from dockcast.read.words import squash
+from dockcast.read.words import meaning_of, squash
 
 Reader = Callable[[RawTable, Roles, ReadOptions], Reading]
 EXAMPLES = {
@@ -52,7 +52,9 @@ class Recogniser:
     def recognise(self) -> Understood:
         header = self.table.header
         if is_called_trips(header, self.options.columns):
-            return self._trips(insist=True) or self._refuse("it holds trips, but no column is the start time", "trips")
+            is_grouped = any(meaning_of(name).says("count") for name in header)
+            understood = (self._counts() if is_grouped else None) or self._trips(insist=True)
+            return understood or self._refuse("it holds trips, but no column is the start time", "trips")
         attempts = (self.status, self._matches, self._counts, self._weather, self._events, self._trips)
         for attempt in (*attempts, self._holidays, self._stations, self._conditions):
             if understood := attempt():

@@ -18,7 +18,8 @@ _MISSING = {"NaN", *(spelling for word in cells.MISSING for spelling in (word, w
 _NUMBER = r"[-+−]?\d{1,3}\.\d+"
 _DATE = (
     r"(\w{3,9},? )?(\d{1,4} ?[-/.年년] ?\d{1,2} ?[-/.月월] ?\d{1,4}[.日일]?"
-    r"|\d{1,2}(st|nd|rd|th)?\.?[-/ ]?(?!days?\b)[^\W\d]{3,9}[.,]?[-/ ]?\d{2,4}|[A-Za-z]{3,9}\.? \d{1,2}(st|nd|rd|th)?,? \d{4})"
+    r"|\d{1,2}(st|nd|rd|th)?\.?[-/ ]?(?!days?\b)[^\W\d]{3,9}[.,]?[-/ ]?\d{2,4}"
+    r"|[A-Za-z]{3,9}\.? \d{1,2}(st|nd|rd|th)?,? \d{4})"
 )
 _CLOCK = r"([^\W\d]{2} ?)?\d{1,2}[:.h]\d\d"
 # The first that fits is a cell's kind.

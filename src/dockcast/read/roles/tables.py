@@ -9,11 +9,14 @@ from dockcast.read.columns import Named, given_roles, match_roles, role_names
 from dockcast.read.profiles import Profile
 from dockcast.read.roles.audit import audit_kinds
 from dockcast.read.roles.casting import Casting, contradiction, false_header, question
+from dockcast.read.roles.endpoints import is_called_station
 from dockcast.read.roles.moments import Moment, moments_in
 from dockcast.read.roles.positions import AXES, as_position, degree_columns, note_swapped_axes
 from dockcast.read.when import PARTS, has_time
+from dockcast.read.words import tokens
 
 USUAL_DOCKS = (4, 80)  # a system's median station
+SELDOM_UNIQUE = 0.45  # a share of rows; a file that is all there twice still has 0.5
 BALANCED = 0.1  # over a whole file, arrivals are within this share of departures
 
 
@@ -36,7 +39,8 @@ def cast_stations(columns: list[Profile], named: Named, timezone: str | None) ->
     if not casting.has("station", "name"):
         return None
     labels = [casting.roles[role] for role in ("station", "name") if casting.has(role)]
-    if not is_called_so and not (located and any(c.is_wordy or c.meaning.says("station") for c in labels)):
+    is_evident = any(column.meaning.says("station", "name") for column in labels) or len(labels) == 2
+    if not is_called_so and not (located and is_evident):  # any list of places has names and positions
         return None
     _cast_capacity(casting, given, located)
     is_list = len(labels) == 2 and all(column.meaning.says("station") and column.is_unique for column in labels)
@@ -97,6 +101,7 @@ def _cast_labels(casting: Casting, given: set[str], located: bool) -> None:
         casting.roles |= {"station": codes.pop(0), "name": station}
     casting.give("station", next(iter(codes), None))
     casting.give("name", next(iter(names), None))
+    casting.give("alias", next((c for c in codes if c in casting.free and c.meaning.says("station")), None))
 
 
 def _is_counter(column: Profile) -> bool:
@@ -146,10 +151,12 @@ def cast_counts(columns: list[Profile], named: Named) -> Casting | None:
     casting, given = _by_headers(columns, named, "counts", "when")
     for role, side in (("departures", "start"), ("arrivals", "end")):
         sided = [c for c in casting.free if c.meaning.side == side and c.meaning.only("count", "trip", "bike")]
-        is_plural = [c for c in sided if c.meaning.says("count") or c.header.lower().endswith(("s", "en", "ten"))]
+        is_plural = [c for c in sided if c.meaning.says("count") or _is_plural(c.header)]
         casting.give(role, next((column for column in is_plural if _is_count(column)), None))
-    if not casting.has("departures", "arrivals"):
+    if not casting.has("departures", "arrivals") and not _cast_counts_of_one_end(casting):
         return None
+    if (hour := casting.roles.get("hour")) and hour.kind == "time":
+        casting.give("time", casting.roles.pop("hour"))
     if not has_time(casting.positions) or (casting.has("date") and not casting.has("time", "hour")):
         found = moments_in([*casting.free, *filter(None, [casting.roles.get("date")])])
         if len(found) > 1 and not has_time(casting.positions):
@@ -157,13 +164,16 @@ def cast_counts(columns: list[Profile], named: Named) -> Casting | None:
         casting.roles |= found[0].parts if len(found) == 1 and found[0].lead is not casting.roles.get("date") else {}
     if not has_time(casting.positions):
         return None
+    if len({column.meaning.side for column in columns if is_called_station(column)}) > 1:
+        return None  # they are by route
     counts = [casting.roles[role] for role in ("departures", "arrivals") if casting.has(role)]
     if any(column.kind in ("time", "date", "clock") for column in counts):
         return None  # `starts` and `ends` may be times
     audit_kinds(casting)
     _cast_counted_station(casting, given)
     if len(counts) == 1 and (total := counts[0].known_numbers.sum()):
-        unnamed = [column for column in casting.free if not column.meaning.words and _is_count(column)]
+        alike = counts[0].meaning.words
+        unnamed = [column for column in casting.free if column.meaning.words <= alike and _is_count(column)]
         balancing = [column for column in unnamed if abs(column.known_numbers.sum() / total - 1) <= BALANCED]
         casting.give("departures" if casting.has("arrivals") else "arrivals", next(iter(balancing), None))
     if not casting.has("departures"):
@@ -171,6 +181,20 @@ def cast_counts(columns: list[Profile], named: Named) -> Casting | None:
     elif not casting.has("arrivals"):
         casting.notices.append(Notice("no-end", "No column counts arrivals. If one does: `columns=arrivals=HEADER`."))
     return casting
+
+
+def _is_plural(header: str) -> bool:
+    return any(word.endswith(("s", "en")) for word in tokens(header))
+
+
+def _cast_counts_of_one_end(casting: Casting) -> bool:
+    """Trips grouped by `start_station` and hour have a plain `count`, which is of departures."""
+    stations = [column for column in casting.columns if is_called_station(column)]
+    counts = [c for c in casting.free if c.meaning.words in ({"count"}, {"count", "trip"}) and _is_count(c)]
+    if len(counts) != 1 or len({column.meaning.side for column in stations}) != 1:
+        return False
+    casting.give("departures" if stations[0].meaning.side == "start" else "arrivals", counts[0])
+    return True
 
 
 def _is_count(column: Profile) -> bool:
@@ -184,11 +208,11 @@ def _cast_counted_station(casting: Casting, given: set[str]) -> None:
     def rows_told_apart(column: Profile) -> float:
         return len(set(zip(times, column.labels.tolist(), strict=True))) / len(times)
 
-    if len(times) < 4 or "station" in given:
+    if not times or "station" in given:
         return
     if station := casting.roles.get("station") or casting.roles.get("name"):
         keys = [column for column in casting.roles.values() if column is not station and rows_told_apart(column) == 1]
-        if rows_told_apart(station) < 0.9 and keys and len(set(times)) < len(times):
+        if len(times) > 10 and rows_told_apart(station) < SELDOM_UNIQUE and keys:
             raise contradiction(f"{station} repeats within an hour, and {keys[0]} does not")
         return
     labels = [column for column in casting.free if column.meaning.only("station", "id", "name", "bike", "dock")]

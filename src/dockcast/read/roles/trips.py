@@ -70,7 +70,11 @@ def _is_convincing(casting: Casting) -> bool:
     if has_places:
         return has_end or is_sided or any(column.is_wordy for role, column in cast if "station" in role)
     is_started = any(column.meaning.side == "start" for role, column in cast if role.startswith("start"))
-    is_described = casting.has("trip_id", "bike_id", "duration", "rider") or len(casting.columns) == 2
+    # Outages and shifts have a start, an end and a length too.
+    is_of_a_station = any(column.meaning.says("station") for column in casting.free)
+    is_described = casting.has("bike_id", "rider") or (
+        not is_of_a_station and (casting.has("trip_id", "duration") or len(casting.columns) == 2)
+    )
     return is_started and has_end and is_described
 
 
