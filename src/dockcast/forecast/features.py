@@ -15,6 +15,7 @@ from dockcast.forecast.settings import CorrectionSettings
 from dockcast.forecast.smoothing import pooled, shrunk_ratio, with_adjacent_hours
 
 Named = dict[str, np.ndarray]
+NEGLIGIBLE = 1e-4  # smaller weights become 0, as subnormal numbers are slow
 TINY_SHARE = 1e-9  # keeps logarithms finite at stations that have not started
 
 
@@ -71,17 +72,19 @@ def station_features(
     for name, tally in profiles.settings.tallies.items():
         ratios = _tally_features(profiles, day, name, settings)
         (weekly if tally.days == "weekday" else recent).update(ratios)
-    busyness = profiles.busyness(day, totals)
+    busyness, expected = profiles.busyness(day, totals), shares * totals[..., None].astype(np.float32)
     return Features(
         lasting=weekly | _pattern_features(profiles, day, shares) | _busy_features(profiles, day, busyness, settings),
         recent=recent
         | _pooled_day_features(profiles, day, settings)
-        | _last_hours_features(profiles, day, last_hours, origins, settings),
+        | _last_hours_features(profiles, day, last_hours, origins, settings)
+        | _stock_features(day, expected, last_hours, origins, settings),
         context={
             "direction": np.arange(2)[:, None, None],
             "clock_hour": day.clock[:, None],
             "weekday": np.array(day.weekday),
             "busyness": busyness,
+            "expected": expected,
             "volatility": _log_ratio(profiles.sums.volatility, settings.hours_prior),
             "silence": profiles.sums.silence,
             "hours_ahead": np.minimum(day.since_1970 - origins, day.clock)[:, None],
@@ -161,7 +164,7 @@ def _last_hours_features(
     features = {}
     for half_life in settings.hour_half_lives:
         weights = 0.5 ** (hours_between / half_life) * is_known
-        weighted = np.where(weights > 1e-4, weights, 0).astype(np.float32) @ sums  # subnormal numbers are slow
+        weighted = np.where(weights > NEGLIGIBLE, weights, 0).astype(np.float32) @ sums
         ratio, (observed, expected) = _log_ratio(weighted, settings.hours_prior), weighted
         surplus = observed - expected
         name = f"last_{half_life:g}_hours"
@@ -175,3 +178,22 @@ def _last_hours_features(
                 features[f"{name}_{others}"] = _log_ratio(pooled(links, weighted), settings.pooled_prior)
             features[f"{name}_neighbours_opposite"] = features[f"{name}_neighbours"][::-1]
     return features
+
+
+def _stock_features(
+    day: Day, expected: np.ndarray, last_hours: Sequence[Comparison], origins: np.ndarray, settings: CorrectionSettings
+) -> Named:
+    """Signs, from trips alone, that a station is near empty or full.
+
+    Vans aside, it holds at least as many bikes as its running net flow is above its recent low, and has at least as
+    many free docks as that is below its recent high.
+    """
+    past = np.concatenate([part.hours for part in last_hours])
+    departures, arrivals = np.concatenate([part.observed for part in last_hours], axis=1)
+    flow = np.cumsum(arrivals - departures, axis=0)
+    room = np.stack([flow - np.minimum.accumulate(flow), np.maximum.accumulate(flow) - flow])
+    last_known = np.maximum(past.searchsorted(origins) - 1, 0)
+    room = room[:, last_known] + 1
+    fade = np.exp((past[last_known] + 1 - day.since_1970).clip(max=0) / settings.stock_fades_in)[:, None]
+    fade = np.where(fade > NEGLIGIBLE, fade, 0).astype(np.float32)
+    return {"stock_at_limit": fade / room, "stock_for_demand": fade * np.log(room / (room + expected))}

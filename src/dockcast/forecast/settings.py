@@ -137,6 +137,7 @@ class CorrectionSettings(_Checked):
         long_lead_share: The share of rows that are forecast from an earlier day.
         longest_lead: The most days ahead that those are.
         hour_half_lives: Over which the hours before the origin are summed, in hours.
+        stock_fades_in: Hours ahead at which signs of an empty or full station have faded to 1/e.
         hours_prior: For a station's own trips in those hours, and for its volatility.
         pooled_prior: For anything summed over adjacent hours, neighbours or peers.
         elasticity_prior: For the response to a busy system.
@@ -147,18 +148,19 @@ class CorrectionSettings(_Checked):
         trees: LightGBM's parameters.
     """
 
-    training_days: int = 120
+    training_days: int = 60
     warm_up_days: int = 7
     training_rows: int = 400_000
-    same_day_share: float = 0.3
-    same_day_lead: float = 2
+    same_day_share: float = 0.4
+    same_day_lead: float = 1.6
     long_lead_share: float = 0.12
     longest_lead: int = 49
     hour_half_lives: tuple[float, ...] = (1, 4, 12)
+    stock_fades_in: float = 6
     hours_prior: float = 3
     pooled_prior: float = 15
     elasticity_prior: float = 8
-    ridge: float = 30
+    ridge: float = 100
     sample_rows: int = 80_000
     largest_correction: float = 3
     rounds: int = 25
@@ -224,7 +226,7 @@ class SystemSettings(_Checked):
     persistence: tuple[Persistence, ...] = (
         Persistence(half_life=21, prior_hours=1.4, weight=0.58, fades_in=96, explains=0.3),
         Persistence(half_life=3, prior_hours=0.7, weight=0.25, fades_in=6),
-        Persistence(half_life=0.33, prior_hours=0.05, weight=0.75, fades_in=3.7, explains=0.5),
+        Persistence(half_life=0.25, prior_hours=0.05, weight=0.75, fades_in=3.7, explains=0.5),
     )
     shape_half_life: float = 288
     shape_weight: float = 0.7

@@ -71,6 +71,11 @@ class Totals:
         """Factors from recent errors: a lasting level and daily shape, and surprises that fade."""
         settings, age, ahead = self.model.settings, self.rows[-1] - self.rows, rows - self.rows[-1]
 
+        weights, slots = 0.5 ** (age / settings.shape_half_life), self.slots[self.rows]
+        trips, usual = (np.bincount(slots, weights * part, SLOTS) for part in (self.observed, expected))
+        shape = shrunk_ratio(trips, usual * trips.sum() / usual.sum(), 2 * settings.prior) ** settings.shape_weight
+        expected = expected * shape[slots]
+
         def log_error(half_life: float, prior_hours: float) -> float:
             weights, prior = 0.5 ** (age / half_life), prior_hours * expected.mean() + settings.prior
             return float(np.log(shrunk_ratio(weights @ self.observed, weights @ expected, prior)))
@@ -80,10 +85,7 @@ class Totals:
             (log_error(error.half_life, error.prior_hours) - level) * error.weight * np.exp(-ahead / error.fades_in)
             for error in settings.persistence
         )
-        weights, slots = 0.5 ** (age / settings.shape_half_life), self.slots[self.rows]
-        observed, expected = (np.bincount(slots, weights * trips, SLOTS) for trips in (self.observed, expected))
-        shape = shrunk_ratio(observed, expected * observed.sum() / expected.sum(), 2 * settings.prior)
-        return np.exp(level + fading) * shape[self.slots[rows]] ** settings.shape_weight
+        return np.exp(level + fading) * shape[self.slots[rows]]
 
     def is_unseen_kind(self, rows: np.ndarray) -> np.ndarray:
         """Whether hours are on a day off and the regression was fitted on none, or the same for working days."""
