@@ -7,6 +7,8 @@ import polars as pl
 import pytest
 
 from dockcast import City
+from dockcast.forecast.outages import given_stock
+from dockcast.forecast.settings import OutageSettings
 
 DAY = pl.col("start_time").dt.date()
 
@@ -125,6 +127,12 @@ def test_status_recovers_the_demand_that_empty_stations_hide(cramped, true_rates
     truth = true_rates(world, wanted).sum()
     assert wanted["departures"].sum() / truth == pytest.approx(1, abs=0.1)
     assert made["departures"].sum() / truth < 0.9 and (wanted["trips"][0], made["trips"][0]) == ("wanted", "made")
+
+
+def test_an_empty_station_makes_fewer_trips_than_a_stocked_one():
+    wanted, stock = np.full((2, 3, 3), 2.0), np.array([[0, 9, np.nan], [18, 9, np.nan]])
+    empty, stocked, unknown = given_stock(wanted, np.full(wanted.shape, 0.8), stock, OutageSettings())[0, 0]
+    assert empty < 0.6 * unknown < unknown < stocked <= 2
 
 
 def test_without_status_trips_are_called_made(model):

@@ -67,7 +67,8 @@ def _station_steps(present: Present, day: Day) -> np.ndarray:
     usual = np.zeros((2, len(day.hours), present.profiles.stations.height))
     for kind in (0, 1):
         shares = present.profiles.long_run(kind)[:, day.clock]
-        usual += by_kind[..., kind, None] * shares / np.maximum(shares.sum(axis=-1, keepdims=True), 1e-12)
+        shares = shares / np.maximum(shares.sum(axis=-1, keepdims=True), 1e-12)
+        usual += present.wanted(day, by_kind[..., kind], shares)
     later = [(calendar, False), (weather, False), (events, True)]
     return np.stack([usual, *(present.share_out(day, totals, events=on, recent=False) for totals, on in later)])
 

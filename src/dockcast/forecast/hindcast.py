@@ -4,6 +4,8 @@ import numpy as np
 
 from dockcast.core.clock import HOUR
 from dockcast.forecast.days import whole_days
+from dockcast.forecast.model import outages_after
+from dockcast.forecast.outages import Outages
 from dockcast.forecast.present import Present
 from dockcast.forecast.profiles import Profiles
 from dockcast.forecast.recording import Recorder
@@ -22,11 +24,12 @@ def past_rates(present: Present, days: int) -> tuple[int, np.ndarray]:
     totals = present.by_direction(model.system.both_directions(trips, present.totals.slots[rows[1:]]))
 
     profiles = Profiles.empty(model.profiles.stations, model.settings.profile)
-    recorder, shares = Recorder.of(history, profiles), []
+    recorder, outages, rates = Recorder.of(history, profiles), Outages.empty(model.settings.outages), []
     for day in replayed:
         recorded = recorder.recorded(day, history.panel.observed[day.hours])
         if day.number >= first.number:
-            shares.append(profiles.shares(day, recorded.events))
+            made, shares = totals[:, day.hours - first.hours[0]], profiles.shares(day, recorded.events)
+            rates.append(outages.wanted(day, made, shares, profiles.settings.least_served))
         profiles.learn(recorded, profiles.compare(recorded))
-    rates = np.concatenate(shares, axis=1) * totals[..., None].astype(np.float32)
-    return history.panel.start + int(first.hours[0]) * HOUR, recorder.scatter(rates)[..., :-1]
+        outages = outages_after(outages, recorded)
+    return history.panel.start + int(first.hours[0]) * HOUR, recorder.scatter(np.concatenate(rates, axis=1))[..., :-1]

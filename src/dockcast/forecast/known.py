@@ -27,15 +27,19 @@ class Known:
         origin: The instant at which the first hour to forecast starts.
         covariates: The calendar, weather and events.
         capacity: Each of the panel's stations' docks, as known then.
-        renting: Whether status from the last day shows it renting.
-        newly_renting: Whether it also was not a few days before.
+        stock: Their bikes, then their free docks. NaN unless status from the last day shows them renting.
+        was_renting: Whether status showed that a few days before.
     """
 
     origin: int
     covariates: Covariates
     capacity: pl.Series
-    renting: np.ndarray
-    newly_renting: np.ndarray
+    stock: np.ndarray
+    was_renting: np.ndarray
+
+    @property
+    def renting(self) -> np.ndarray:
+        return ~np.isnan(self.stock[0])
 
     def history(self, panel: Panel) -> History:
         """The panel cut at the origin, with what was known then."""
@@ -83,14 +87,14 @@ class CityReader:
             observed_weather: Whether later observations may stand in, where no forecast covers the day ahead.
             until: The end of the last hour that will be forecast from any origin, if known.
         """
-        system, renting = model.settings.system, self._renting(origin.instant)
+        system = model.settings.system
         first = min(panel.start, model.data_end - (system.recent_days + system.features.anomaly_days + 2) * DAY)
         return Known(
             origin.instant,
             self._covariates_at(origin, first, until, observed_weather),
             self.city.stations_at(origin.instant - 1)["capacity"].extend_constant(None, 1),
-            renting,
-            renting & ~self._renting(origin.instant - model.settings.new_station_days * DAY),
+            self._stock(origin.instant),
+            ~np.isnan(self._stock(origin.instant - model.settings.new_station_days * DAY)[0]),
         )
 
     def _covariates_at(self, origin: Origin, first: int, until: int, observed_weather: bool) -> Covariates:
@@ -121,9 +125,10 @@ class CityReader:
     def _status_period(self) -> tuple[int, int] | None:
         return self.city.status_period()
 
-    def _renting(self, instant: int) -> np.ndarray:
-        renting, period = np.zeros(self.city.stations.height + 1, bool), self._status_period
+    def _stock(self, instant: int) -> np.ndarray:
+        stock, period = np.full((2, self.city.stations.height + 1), np.nan, np.float32), self._status_period
         if period and period[0] < instant <= period[1] + DAY:
             latest = self.city.status_at(instant - 1).filter(pl.col("time") >= instant - DAY, "renting")
-            renting[latest["station"].to_numpy()] = True
-        return renting
+            docks = pl.when("returning").then("docks").otherwise(0)
+            stock[:, latest["station"].to_numpy()] = latest.select("bikes", docks).to_numpy().T
+        return stock

@@ -2,6 +2,8 @@
 
 rate = the system's total x the station's share. The share is the station's profile, times a learnt correction. Shares
 add up to one, so stations add up to zones and to the system.
+
+The total is of trips made, which are recorded facts, so status cannot add noise to it. Shares are of trips wanted.
 """
 
 from dataclasses import dataclass, replace
@@ -35,7 +37,7 @@ class StationModel:
         fitted_until: The instant up to which the system's model and the correction were fitted.
         leading: The direction whose total is modelled: departures (0), unless the city has only arrivals.
         recorded: For each hour learnt, that direction's trips in the files, by which gaps are judged.
-        wanted: Its trips wanted; NaN in gaps.
+        made: Those with an allowance for stations whose counts are unknown; NaN in gaps.
         estimated_hours: How many of those hours were estimated from status.
         profiles: Stations' shares.
         outages: Their record of being blocked. It holds no station until the city has status.
@@ -50,7 +52,7 @@ class StationModel:
     fitted_until: int
     leading: int
     recorded: np.ndarray
-    wanted: np.ndarray
+    made: np.ndarray
     estimated_hours: int
     profiles: Profiles
     outages: Outages
@@ -80,10 +82,10 @@ class StationModel:
                     examples.append(sampler.long_lead(profiles, day, target))
             profiles.learn(recorded, comparison)
             outages = outages_after(outages, recorded)
-            totals.append(comparison.totals)
+            totals.append(comparison.made)
 
-        wanted = np.hstack(totals).astype(float)
-        leading = 0 if np.nansum(wanted[0]) else 1
+        made = np.hstack(totals).astype(float)
+        leading = 0 if np.nansum(made[0]) else 1
         return cls(
             settings=settings,
             seed=seed,
@@ -92,12 +94,12 @@ class StationModel:
             fitted_until=panel.start + hours * HOUR,
             leading=leading,
             recorded=panel.totals[leading, :hours],
-            wanted=wanted[leading],
+            made=made[leading],
             estimated_hours=int((panel.estimated & observed)[:hours].sum()),
             profiles=profiles,
             outages=outages,
             correction=Correction.fit(examples, settings.correction, seed),
-            system=SystemModel.fit(history, wanted[[leading, 1 - leading]], settings.system, seed),
+            system=SystemModel.fit(history, made[[leading, 1 - leading]], settings.system, seed),
         )
 
     @property
@@ -108,7 +110,7 @@ class StationModel:
     @property
     def data_end(self) -> int:
         """The end of the last hour learnt that had data."""
-        return self.start + (int(np.flatnonzero(~np.isnan(self.wanted))[-1]) + 1) * HOUR
+        return self.start + (int(np.flatnonzero(~np.isnan(self.made))[-1]) + 1) * HOUR
 
     def observed(self, history: History, day: Day) -> np.ndarray:
         """In which of its hours the day that comes next has complete data, judged from nothing later."""
@@ -136,7 +138,7 @@ class StationModel:
         return replace(
             self,
             recorded=np.append(self.recorded, history.panel.totals[self.leading, day.hours]),
-            wanted=np.append(self.wanted, comparison.totals[self.leading]),
+            made=np.append(self.made, comparison.made[self.leading]),
             estimated_hours=self.estimated_hours + int(history.panel.estimated[day.hours[observed]].sum()),
             profiles=profiles,
             outages=outages_after(self.outages, recorded),

@@ -52,7 +52,7 @@ def weather_notices(sources: pl.Series, withholds_weather: bool) -> Iterator[Not
 def history_notices(present: Present) -> Iterator[Notice]:
     """How much the model knows, and how lately it was fitted."""
     model, timezone = present.model, present.model.timezone
-    if (days := (int((~np.isnan(model.wanted)).sum()) + 1) // 24) < SHORT_HISTORY_DAYS:
+    if (days := (int((~np.isnan(model.made)).sum()) + 1) // 24) < SHORT_HISTORY_DAYS:
         yield Notice(
             "short-history",
             f"The model has learnt from only {days} days. It knows little of weekdays or the weather, stations lean "

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtr
 
 from dockcast.forecast.days import Day
 from dockcast.forecast.settings import OutageSettings
@@ -53,6 +54,33 @@ class Outages:
         usual = (blocked + prior * all_day) / (hours + prior)
         lasting = np.exp((self.last_hour - day.since_1970) / self.settings.fades_in)[:, None]
         return 1 - _widened(usual + lasting * (self.last[:, None] - usual), stations)
+
+    def wanted(self, day: Day, made: np.ndarray, shares: np.ndarray, least_served: float) -> np.ndarray:
+        """Stations' trips wanted, in these shares, such that those served add up to the system's trips `made`."""
+        if self.last.size:
+            made = made / np.maximum((shares * self.served(day, shares.shape[-1])).sum(axis=-1), least_served)
+        return (made[..., None] * shares).astype(np.float32)
+
+
+def given_stock(wanted: np.ndarray, served: np.ndarray, stock: np.ndarray, settings: OutageSettings) -> np.ndarray:
+    """Trips made, moved between stations by what their stock at the origin says of the next hours.
+
+    A station's net flow is a difference of Poisson counts, so about normal, with the trips so far as its variance.
+
+    Args:
+        wanted: Trips wanted, by direction, hour from the origin, and station.
+        served: The share of them that the stations' records expect to be made.
+        stock: Bikes, then free docks, by station. NaN where unknown.
+        settings: How far the stock is trusted.
+    """
+    made = wanted * served
+    so_far = np.cumsum(made, axis=1) - made / 2
+    room = stock[:, None] - 0.5 + so_far[::-1] - so_far  # less a half, as a continuity correction
+    has_room = ndtr(room / np.sqrt(so_far.sum(axis=0) + settings.least_variance))
+    trust = settings.stock_weight * np.exp(-np.arange(wanted.shape[1]) / settings.stock_fades_in)[:, None]
+    moved = wanted * np.where(np.isnan(has_room), served, served + trust * (has_room - served))
+    to_same_total = made.sum(axis=-1, dtype=float) / np.maximum(moved.sum(axis=-1, dtype=float), 1e-12)
+    return np.minimum(moved * to_same_total[..., None], wanted).astype(np.float32)
 
 
 def _widened(values: np.ndarray, stations: int) -> np.ndarray:

@@ -13,7 +13,7 @@ from dockcast.forecast.features import station_features
 from dockcast.forecast.history import History
 from dockcast.forecast.known import Known
 from dockcast.forecast.model import StationModel, outages_after
-from dockcast.forecast.outages import Outages
+from dockcast.forecast.outages import Outages, given_stock
 from dockcast.forecast.profiles import Comparison, Profiles
 from dockcast.forecast.recording import Recorder
 from dockcast.forecast.totals import Totals
@@ -68,7 +68,7 @@ class Present:
         today = next(
             days_in(history, np.arange(history.hour_number(model.learnt_until), len(history.panel.hours))), None
         )
-        at_work = known.newly_renting
+        at_work = known.renting & ~known.was_renting
         if today:
             observed = model.observed(history, today)
             observed[:-1] &= observed[1:]  # files that stop in the middle of a day cut their last hour short
@@ -78,16 +78,16 @@ class Present:
             recorder = Recorder.of(history, profiles)
         profiles = profiles.opened(recorder.gather(at_work), recorder.gather(known.renting))
 
-        last_hours, outages, wanted = profiles.recent[-1:], model.outages, model.wanted
+        last_hours, outages, made = profiles.recent[-1:], model.outages, model.made
         if today:
             recorded = recorder.recorded(today, observed)
             last_hours, outages = [*last_hours, profiles.compare(recorded)], outages_after(outages, recorded)
-            wanted = np.append(wanted, last_hours[-1].totals[model.leading])
-        hours = np.flatnonzero(~np.isnan(wanted))
+            made = np.append(made, last_hours[-1].made[model.leading])
+        hours = np.flatnonzero(~np.isnan(made))
         hours = hours[hours > hours[-1] - 24 * model.settings.system.recent_days]
         covariates = known.covariates
         origin, rows = (known.origin - covariates.start) // HOUR, covariates.rows(hours + model.start // HOUR)
-        totals = Totals(model.system, covariates, origin, rows, wanted[hours])
+        totals = Totals(model.system, covariates, origin, rows, made[hours])
         return cls(model, known, recorder, profiles, last_hours, outages, totals)
 
     @property
@@ -116,15 +116,18 @@ class Present:
         """Totals with departures first, from those with the modelled direction first."""
         return totals[::-1] if self.model.leading else totals
 
-    def share_out(self, day: Day, totals: np.ndarray, *, events: bool = True, recent: bool = True) -> np.ndarray:
-        """The profiles' stations' trips, given the system's. Explanations leave out `events` or what is `recent`."""
+    def wanted(self, day: Day, made: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """The profiles' stations' trips wanted, from their shares and the system's trips made."""
+        return self.outages.wanted(day, made, shares, self.profiles.settings.least_served)
+
+    def share_out(self, day: Day, made: np.ndarray, *, events: bool = True, recent: bool = True) -> np.ndarray:
+        """As `wanted`, with the corrected shares. Explanations leave out `events` or what is `recent`."""
         profiles, origins = self.profiles, np.full(len(day.hours), self.known.origin // HOUR)
         shares = profiles.shares(day, self.recorder.events(day) if events else None, recent=recent)
-        features = station_features(
-            profiles, day, totals, shares, self.last_hours, origins, self.model.settings.correction
-        )
+        totals, settings = self.wanted(day, made, shares).sum(axis=-1), self.model.settings.correction
+        features = station_features(profiles, day, totals, shares, self.last_hours, origins, settings)
         shares = self.model.correction.corrected(shares, features if recent else features.without_recent())
-        return (totals[..., None] * shares).astype(np.float32)
+        return self.wanted(day, made, shares)
 
     def outlook(self, hours: np.ndarray) -> Outlook:
         """The forecast of trips wanted at these hour numbers, which run on from the origin."""
@@ -147,9 +150,9 @@ class Present:
         stations = self.profiles.stations.height
         shares = [self.outages.served(day, stations) for day in days_in(self.history, hours)]
         served = self.recorder.scatter(np.concatenate(shares, axis=1).astype(np.float32))
-        return replace(
-            outlook, mean=outlook.mean * served, extra_variance=outlook.extra_variance * served, trips="made"
-        )
+        mean = given_stock(outlook.mean, served, self.known.stock, self.outages.settings)
+        extra_variance = outlook.extra_variance * mean / np.maximum(outlook.mean, 1e-12)
+        return replace(outlook, mean=mean, extra_variance=extra_variance, trips="made")
 
     def recent_errors(self) -> np.ndarray:
         """Trips observed and expected on the last days, by direction, hour and the panel's stations."""

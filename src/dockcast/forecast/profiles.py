@@ -46,12 +46,14 @@ class Comparison:
     Attributes:
         hours: Hours since 1970.
         totals: By direction and hour, the system's trips wanted. NaN where unknown.
+        made: Its trips made, with an allowance for stations whose counts are unknown.
         observed: Trips made at the stations that were known.
         expected: Trips expected there, in the usable part of each hour.
     """
 
     hours: np.ndarray
     totals: np.ndarray
+    made: np.ndarray
     observed: np.ndarray
     expected: np.ndarray
 
@@ -215,14 +217,19 @@ class Profiles:
 
     def compare(self, recorded: Recorded) -> Comparison:
         """Set recorded hours against the profiles. Totals include the trips that empty and full stations hid."""
-        reached = self.shares(recorded.day, recorded.events) * recorded.usable
-        served = reached.sum(axis=-1) if self.sums.started.any() else np.float32(1)
-        totals = recorded.counts.sum(axis=-1) / np.maximum(served, self.settings.least_served)
+        shares, has_data = self.shares(recorded.day, recorded.events), recorded.is_known.any(axis=-1)
+
+        def scaled_up(covered: np.ndarray) -> np.ndarray:
+            seen = (shares * covered).sum(axis=-1) if self.sums.started.any() else np.float32(1)
+            return recorded.counts.sum(axis=-1) / np.maximum(seen, self.settings.least_served)
+
+        wanted = scaled_up(recorded.usable)
         return Comparison(
             hours=recorded.day.since_1970,
-            totals=np.where(recorded.usable.any(axis=-1), totals, np.nan),
+            totals=np.where(has_data, wanted, np.nan),
+            made=np.where(has_data, scaled_up(recorded.is_known), np.nan),
             observed=recorded.counts * self.sums.started,
-            expected=reached * totals[..., None],
+            expected=shares * recorded.usable * wanted[..., None],
         )
 
     def learn(self, recorded: Recorded, comparison: Comparison) -> None:

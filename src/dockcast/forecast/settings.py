@@ -249,11 +249,17 @@ class OutageSettings(_Checked):
         half_life: Of a station's record of being empty or full, in days.
         prior_hours: Hours that shrink its record at a time of day towards its record over the whole day.
         fades_in: Hours ahead at which the weight of its state in the last hour has fallen to 1/e.
+        stock_weight: The weight, against that record, of what its stock at the origin implies.
+        stock_fades_in: Hours ahead at which that weight has fallen to 1/e.
+        least_variance: Added to the variance of its net flow, for the quietest hours. Not tuned.
     """
 
     half_life: float = 14
     prior_hours: float = 6
     fades_in: float = 4
+    stock_weight: float = 0.9
+    stock_fades_in: float = 12
+    least_variance: float = 0.3
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Totals:
         covariates: The calendar and the weather, as known at the origin.
         origin: Its row in the covariates.
         rows: The rows of the recent hours with data.
-        observed: Their trips wanted.
+        observed: Their trips made.
     """
 
     model: SystemModel
