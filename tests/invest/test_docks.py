@@ -85,6 +85,14 @@ def test_a_closed_station_keeps_its_docks(make_village):
     assert codes(result)["left-alone"].stations == ("C", "D") and result.stations.height == 4
 
 
+def test_days_that_the_files_lack_are_named_and_not_taken_as_quiet(make_village):
+    def trips(day):
+        return [] if 8 <= day.day <= 12 and day.month == 7 else [(hour, "A", "B", 12) for hour in range(8, 14)]
+
+    result = make_village(49, trips).docks(add=1)
+    assert "2024-07-09" in codes(result)["gaps"].message and result.stations["lost_trips"].to_list() == [62, 62]
+
+
 def test_nothing_from_the_start_onwards_chooses(changing):
     whole, cut = (city.docks(CHANGE, add=8) for city in changing)
     assert_frame_equal(whole.stations, cut.stations)

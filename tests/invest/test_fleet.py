@@ -16,11 +16,11 @@ def test_the_bikes_curve_by_hand(village):
 
 @pytest.mark.parametrize("policy", ["greedy", "dispatch"])
 def test_the_vans_curve_is_that_of_the_daytime_replay(town, policy):
-    vans = town.fleet("2024-04-10", vans=Vans(2), van_days=2, policy=policy).vans
+    vans = town.fleet("2024-04-10", vans=Vans(1), van_days=2, policy=policy).vans
     replayed = dict(town.replay("2024-04-08", 2, vans=Vans(2), daytime="6-22").table["policy", "lost_trips"].rows())
     lost = vans["lost_trips"].to_list()
-    assert [lost[0], lost[2]] == [replayed["nothing"] / 2, replayed[policy] / 2]
-    assert vans["one_more_saves"].to_list() == [lost[0] - lost[1], lost[1] - lost[2], None]
+    assert lost[0] == replayed["nothing"] / 2
+    assert vans["one_more_saves"].to_list() == [lost[0] - lost[1], lost[1] - replayed[policy] / 2]
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,11 @@ def test_the_vans_curve_is_that_of_the_daytime_replay(town, policy):
 def test_bad_requests_get_a_remedy(village, options, message):
     with pytest.raises(DockcastError, match=message):
         village.fleet(**options)
+
+
+def test_without_positions_only_bikes_are_tried(make_village):
+    result = make_village(14, positions=False).fleet()
+    assert result.vans is None and result.table.height == 41 and "No vans were tried" in str(result)
 
 
 def test_the_command_writes_both_curves(village):

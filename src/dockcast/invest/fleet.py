@@ -29,6 +29,7 @@ from dockcast.plan.vans import Vans
 POLICIES = ("greedy", "dispatch")
 STATIONS_A_VAN = 45  # sets how far the vans' curve goes by default
 EVERY_COUNT_TO = 4  # vans. Beyond it their number doubles, since a replay's time grows with it
+MOST_VANS = 100
 MOST_VAN_DAYS = 56
 ROWS_SHOWN = 10
 
@@ -44,16 +45,18 @@ class VanTrial:
 
     def __post_init__(self) -> None:
         require_between(self.days, 0, MOST_VAN_DAYS, "`van_days=`")
+        require_between(self.vans.count, 1, MOST_VANS, "`vans=`")
         require_choice(self.policy, POLICIES, "policy")
 
     def counts(self) -> list[int]:
-        """The numbers of vans to try.
+        """The numbers of vans to try. The last only tells what one more than the most saves.
 
         >>> VanTrial(Vans(10), "6-22", 7, "greedy").counts()
-        [0, 1, 2, 3, 4, 8, 10]
+        [0, 1, 2, 3, 4, 8, 10, 11]
         """
         most = self.vans.count
-        return [count for count in range(most) if count <= EVERY_COUNT_TO or count.bit_count() == 1] + [most]
+        fewer = [count for count in range(most) if count <= EVERY_COUNT_TO or count.bit_count() == 1]
+        return [*fewer, most, most + 1]
 
 
 @dataclass(repr=False)
@@ -65,7 +68,7 @@ class Fleet(Summary):
         bikes: For every number of `bikes` in the docks at midnight, `lost_trips` and `one_more_saves`.
         vans_headline: How the vans were tried.
         vans: For some numbers of `vans`, `lost_trips`, `bikes_moved`, `km`, and `one_more_saves`, which is the mean for
-            a van from that row to the next. None if no vans were tried.
+            a van from that row to the next or, in the last, for the very next van. None if no vans were tried.
         notices: On the trips counted, and the stations left out.
     """
 
@@ -92,7 +95,7 @@ class Fleet(Summary):
 
 def usual_van_count(city: Snapshot) -> int:
     """The most vans to try, unless the user says."""
-    return max(round(city.stations["capacity"].count() / STATIONS_A_VAN), EVERY_COUNT_TO)
+    return min(max(round(city.stations["capacity"].count() / STATIONS_A_VAN), EVERY_COUNT_TO), MOST_VANS)
 
 
 def size_fleet(
@@ -184,7 +187,7 @@ def _try_vans(
         f"Vans of {trial.vans.capacity} bikes under the policy `{trial.policy}`, on {past}. Stations start half full "
         "and are never reset, so these losses are not those above."
     )
-    return curve.with_columns(bikes_moved=moved.round().astype(int), km=km.round().astype(int)), headline
+    return curve.with_columns(bikes_moved=moved.round().astype(int), km=km.round().astype(int))[:-1], headline
 
 
 def _mean_day(replayed: ReplayedDays, trial: VanTrial, costs: Costs, count: int) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ from dockcast.city.calendar import city_calendar
 from dockcast.city.panel import Panel, build_panel, data_period
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.clock import midnight, moment_at
-from dockcast.core.errors import DockcastError, require_between
+from dockcast.core.errors import DockcastError, require_between, some
 from dockcast.core.notices import Notice
 from dockcast.forecast.origins import Moment, origin_of
 from dockcast.plan.planned import planned_stations, require_arrivals, require_capacities
@@ -88,6 +88,13 @@ class PastDays:
             return Notice("trips-made", f"{words} {UNDERSTATED}")
         return Notice("trips-made", f"{UNDERSTATED} Add status history to count the trips wanted.")
 
+    def gaps(self) -> list[Notice]:
+        """A notice of the days that are missing between the first and the last, if any are."""
+        missing = np.setdiff1d(np.arange(self.dates[0], self.dates[-1]), self.dates)
+        return [Notice("gaps", f"Left out, as the files lack some of their hours: {some(missing)}.")] * bool(
+            len(missing)
+        )
+
 
 def _trips_wanted(city: Snapshot, panel: Panel, end: int) -> tuple[np.ndarray, np.ndarray]:
     """The panel's counts with the riders turned away, and by hour whether those are known."""
@@ -108,7 +115,7 @@ class Evidence:
         choosing: The latest days, on which to choose.
         checking: Some days before those, on which to check the choice.
         stations: Those open on a choosing day whose docks are known, with `number`, and `capacity` as known then.
-        notices: On the trips, the season and the stations left out.
+        notices: On the trips, the season, and the days and stations left out.
     """
 
     end: date
@@ -134,7 +141,7 @@ class Evidence:
                 f"It takes {2 * WEEK}: {WEEK} to check on, then {WEEK} with working days and days off to choose on. "
                 "Add more trips or status, or give another `start=` or more `days=`."
             )
-        notices = [choosing.notice()]
+        notices = [choosing.notice(), *choosing.gaps()]
         if days is None and data_period(city)[0] < midnight(first, city.timezone):
             notices.append(Notice("season", "These days are one season. To weigh them all, give `days=365`."))
         listed = city.stations_at(midnight(end, city.timezone) - 1)
