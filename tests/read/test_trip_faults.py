@@ -104,3 +104,14 @@ def test_a_holiday_flag_with_a_decimal_comma(city, write):
 
     city.add(write("h.csv", "date;holiday\n2024-05-20;0,0\n2024-05-21;1,0\n"), **LONDON)
     assert [day.day for day in city_holidays(city.snapshot(), 2024, 2024)] == [21]
+
+
+def test_a_clock_does_not_overrule_a_real_offset(city, write):
+    city.add(write("t.csv", "start_time,from,to\n2024-05-20T08:00:00+01:00,1,2\n"), clock="Asia/Tokyo", **LONDON)
+    assert iso(city.table("trips")["start_time"]) == ["2024-05-20T08:00:00+01:00"]
+
+
+def test_ends_that_share_nothing_under_unknown_words_are_asked_about(city, write):
+    rows = "".join(f"{n},2024-05-20 08:0{n},2024-05-20 09:00,{100 + n},{200 + n}\n" for n in range(4))
+    with pytest.raises(DockcastError, match="start_station=start_xq"):
+        city.add(write("t.csv", "trip_id,start_time,end_time,start_xq,end_xq\n" + rows), **LONDON)

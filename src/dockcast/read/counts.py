@@ -8,6 +8,7 @@ from dockcast.read import cells
 from dockcast.read.columns import Roles
 from dockcast.read.places import PlaceBook
 from dockcast.read.raw import RawTable, Reading, ReadOptions, quoting
+from dockcast.read.times import has_own_offset
 from dockcast.read.when import column, read_times
 
 MAX_COUNT = 10_000_000
@@ -29,6 +30,7 @@ def _by_station_and_time(table: RawTable, roles: Roles, options: ReadOptions) ->
     reading = Reading("counts", block)
     spelt, times = read_times(table, block, roles, options, reading.guesses)
     reading.clock = "utc" if times.absolute else "local"
+    reading.has_own_offset = times.absolute and has_own_offset(spelt)
     place = book.encode(column(block, roles, "station"), column(block, roles, "name"))
     rows = block.select("line", place=place, time=times.values, spelt_time=spelt)
     checks = [(pl.col("time").is_null(), quoting("unreadable time", "spelt_time"))]

@@ -12,9 +12,10 @@ from dockcast.read.memo import memo
 from dockcast.read.profiles import Profile, profile_columns
 from dockcast.read.raw import RawTable, Reading, ReadOptions, SkippedFileError
 from dockcast.read.roles.casting import Casting
+from dockcast.read.roles.counts import cast_counts
 from dockcast.read.roles.moments import moments_in
 from dockcast.read.roles.positions import degree_columns, with_points_split
-from dockcast.read.roles.tables import cast_counts, cast_stations
+from dockcast.read.roles.stations import cast_stations
 from dockcast.read.roles.trips import cast_trips, is_called_trips, unused_columns
 from dockcast.read.when import has_time
 from dockcast.read.words import meaning_of, squash

@@ -161,6 +161,7 @@ class Reading:
         roles: Each role that a column plays, and that column's header.
         unused: The headers of columns that play no role, and look as if they could.
         notices: What the user should know about this file.
+        has_own_offset: Its times give an offset other than UTC's, which no `clock` overrules.
     """
 
     kind: str
@@ -173,3 +174,4 @@ class Reading:
     roles: dict[str, str] = field(default_factory=dict)
     unused: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    has_own_offset: bool = False

@@ -88,7 +88,8 @@ def read_file(
     reading.notices = [*understood.notices, *reading.notices, *_garbled(reading)]
     if reading.kind == "weather":
         weather.settle_forecasts(reading, file.name, int(file.path.stat().st_mtime * SECOND))
-    if options.clock and (reading.kind in ("trips", "counts") or reading.clock == "local"):
+    may_be_mislabelled = reading.kind in ("trips", "counts") and not reading.has_own_offset
+    if options.clock and (may_be_mislabelled or reading.clock == "local"):
         reading.clock = "local" if options.clock == "local" else checked_timezone(options.clock)
     return ReadFile(reading, rejects, headed.header, table.stamp)
 

@@ -51,6 +51,7 @@ _OFFSETS |= {
     "PST": "-08",
     "PDT": "-07",
 }
+_OWN_OFFSET = re.compile(r":\d\d(\.\d+)? ?([+-](?!00)\d\d|(?!UTC|GMT)[A-Z]{2,3}T$)")
 
 
 @dataclass
@@ -172,6 +173,14 @@ def joined(dates: pl.Series, clocks: pl.Series) -> pl.Series:
 def on_first_day(clocks: pl.Series) -> pl.Series:
     """Times of day on 1 January 1970, so that they parse as the microseconds since midnight."""
     return joined(pl.repeat("1970-01-01", len(clocks), eager=True), clocks)
+
+
+def has_own_offset(column: pl.Series) -> bool:
+    """Whether times give an offset other than UTC's. Nobody writes one of those by mistake."""
+    if column.dtype.is_temporal():
+        return getattr(column.dtype, "time_zone", None) not in (None, "UTC")
+    ends = cells.glance(column, 3) + cells.glance(column.tail(60), 3)
+    return any(_OWN_OFFSET.search(cell) for cell in ends)
 
 
 def is_time_of_day(column: pl.Series) -> bool:

@@ -16,7 +16,7 @@ from dockcast.read.raw import RawTable, Reading, ReadOptions, SkippedFileError, 
 from dockcast.read.repeats import without_repeats
 from dockcast.read.roles.casting import SIDES
 from dockcast.read.roles.moments import DURATION_UNITS
-from dockcast.read.times import NEVER, is_time_of_day, on_first_day, parse_file_times, parse_times
+from dockcast.read.times import NEVER, has_own_offset, is_time_of_day, on_first_day, parse_file_times, parse_times
 from dockcast.read.when import PARTS, column, says_utc, spelt_times
 from dockcast.read.words import meaning_of
 
@@ -52,7 +52,9 @@ def read_trips(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
         notices.append(Notice("swapped-dates", message))
     clock = "utc" if reader.absolute else "local"
     duplicates = trips.height - rows.height - conflicts.height
-    return Reading("trips", rows, reader.book.table(), clock, duplicates, reader.guesses, conflicts, notices=notices)
+    reading = Reading("trips", rows, reader.book.table(), clock, duplicates, reader.guesses, conflicts)
+    reading.notices, reading.has_own_offset = notices, reader.has_own_offset
+    return reading
 
 
 @dataclass
@@ -64,6 +66,7 @@ class _TripReader:
     options: ReadOptions
     order: str | None
     absolute: bool = False
+    has_own_offset: bool = False
     repaired: int = 0
     book: PlaceBook = field(default_factory=PlaceBook)
     guesses: dict[str, str] = field(default_factory=dict)
@@ -116,6 +119,7 @@ class _TripReader:
         start, end = times[0], parse_times(on_first_day(spelt[1])) if end_lacks_date else times[1]
         if order:
             self.order = self.guesses["date order"] = order
+        self.has_own_offset |= start.absolute and has_own_offset(spelt[0])
         self.repaired += start.repaired
         at_midnight = start.values.count() > 1 and (start.values.head(200) % DAY == 0).all()
         if at_midnight and not cells.text(spelt[0].head(200)).str.contains(r":|\d{9}").any():

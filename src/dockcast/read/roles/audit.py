@@ -8,8 +8,8 @@ from dockcast.core.clock import MINUTE
 from dockcast.read import riders
 from dockcast.read.profiles import Profile
 from dockcast.read.roles.casting import Casting, contradiction, false_header
-from dockcast.read.roles.endpoints import SHARED, could_be_station, is_called_station
 from dockcast.read.roles.moments import MOST, Ride
+from dockcast.read.roles.pairs import SHARED, could_be_station, is_called_station
 from dockcast.read.roles.positions import AXES, called_axis
 
 _OF_TIME = ("time", "date", "year", "month", "day", "hour", "minute", "duration", "other", "personal", "flag")

@@ -7,8 +7,9 @@ from dockcast.read.columns import Named, given_roles
 from dockcast.read.profiles import Profile
 from dockcast.read.roles.audit import audit_trips
 from dockcast.read.roles.casting import SIDES, Casting, contradiction, question
-from dockcast.read.roles.endpoints import cast_endpoints, is_called_bike, is_called_station
+from dockcast.read.roles.endpoints import cast_endpoints, is_called_bike
 from dockcast.read.roles.moments import MOST, cast_ride, find_ride
+from dockcast.read.roles.pairs import could_be_station, is_called_station
 from dockcast.read.roles.positions import AXES
 from dockcast.read.when import PARTS
 from dockcast.read.words import meaning_of
@@ -96,7 +97,10 @@ def _check_whole(casting: Casting) -> None:
     lacking = [side for side in SIDES if not casting.has(*(f"{side}_{label}" for label in _LABELS))]
     if lacking:
         unknown = [column for column in casting.free if column.meaning.only("station", "name") and column.is_wordy]
-        if names := [column for column in unknown if column.distinct > 2 and column.coverage < 0.95]:
+        unknown = [column for column in unknown if column.distinct > 2 and column.coverage < 0.95]
+        sided = [column for column in casting.free if column.meaning.side in lacking and column.meaning.unknown]
+        sided = [c for c in sided if could_be_station(c) and c.filled and not c.meaning.says("address", "trip")]
+        if names := unknown + (sided if not casting.has("start_latitude") else []):
             raise question(f"it lacks stations, unless {names[0]} has some", f"{lacking[0]}_station", names[0])
         where = " or ".join(f"{side}s" for side in lacking)
         fault = f"at which station a ride {where}, so that counts only for the system as a whole"
@@ -191,10 +195,12 @@ def _cast_ids(casting: Casting) -> None:
 
 def unused_columns(casting: Casting) -> list[str]:
     """The headers of columns without a role that may matter: those that give a side, or that we cannot read."""
+    is_placed = not any(notice.code == "no-stations" for notice in casting.notices)
+    beside_the_point = ("other", "rider", "type", "flag", *(("area", "address") if is_placed else ()))
     return [
         column.header
         for column in casting.free
-        if column.header and not column.meaning.says("other", "area", "address", "rider", "type")
+        if column.header and not column.meaning.says(*beside_the_point)
         if (column.meaning.side or not column.meaning.words or column.meaning.says("station", "time", "date"))
         if column.distinct > 1 and column.kind != "point"
     ]
