@@ -254,3 +254,9 @@ def test_renamed_and_shuffled_headers_give_the_same_status_or_an_error(tmp_path,
         assert "`columns=`" in str(error) or "--column" in str(error)
     else:
         assert read == [(row.id, row.time, row.bikes, row.docks) for row in rows]
+
+
+def test_a_snapshot_of_midnight_is_dated_by_its_feed(city):
+    station = '{"station_id": "A", "num_bikes_available": 1, "num_docks_available": 2, "last_reported": 1704067170}'
+    city.add_poll(f'{{"last_updated": 1704067200, "data": {{"stations": [{station}]}}}}'.encode(), timezone="UTC")
+    assert city.snapshot().polls().tolist() == [1_704_067_200_000_000]

@@ -144,7 +144,10 @@ def _polls_time(candidates: list[_Candidate], station: pl.Series) -> _Candidate:
         return candidates[0]
     kept = [pl.DataFrame({"station": station, "time": one.times.values}).drop_nulls().n_unique() for one in candidates]
     fullest = [one for one, rows in zip(candidates, kept, strict=True) if rows >= NEARLY_ALL * max(kept)]
-    timed = [one for one in fullest if (one.times.values % DAY != 0).any()] or fullest
+    # A column of dates is no time, but one snapshot may well be of midnight.
+    is_snapshot = station.n_unique() == len(station)
+    timed = [one for one in fullest if (one.times.values % DAY != 0).any() or (is_snapshot and one.times.absolute)]
+    timed = timed or fullest
     fewest = min(one.times.values.n_unique() for one in timed)
     shared = [one for one in timed if one.times.values.n_unique() < 2 * fewest]
     return max(
