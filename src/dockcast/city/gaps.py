@@ -157,7 +157,8 @@ def in_service(activity: np.ndarray, observed_days: np.ndarray) -> np.ndarray:
     system_so_far = np.concatenate([[0], np.cumsum(system)])
     days_so_far = np.concatenate([[0], np.cumsum(observed_days)])
     is_open = np.cumsum(activity, axis=0) > 0
-    for station in np.flatnonzero(is_open[-1] if len(is_open) else []):
+    silent_days = ((activity == 0) & is_open & (observed_days > 0)[:, None]).sum(axis=0)
+    for station in np.flatnonzero(silent_days >= CLOSURES[0][0]):
         used = activity[:, station]
         for start, stop in runs((used == 0) & is_open[:, station]):
             if (days := days_so_far[stop] - days_so_far[start]) < CLOSURES[0][0]:

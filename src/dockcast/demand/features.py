@@ -102,14 +102,6 @@ def hourly_features(
     )
 
 
-def all_features(
-    frame: pl.DataFrame, context: pl.DataFrame, inputs: list[str], categories: dict[str, list[str]]
-) -> pl.DataFrame:
-    """`hourly_features`, with the frame's own holidays."""
-    calendar = Calendar(holidays=frozenset(frame.filter("holiday")["time"].dt.date()), keeps_christmas=True)
-    return hourly_features(frame, calendar, inputs, context=context, categories=categories)
-
-
 def is_year_end(day: pl.Expr, first_day: int) -> pl.Expr:
     """Whether dates are on or after a day of December."""
     return (day.dt.month() == 12) & (day.dt.day() >= first_day)

@@ -33,11 +33,6 @@ class TreeSettings:
 POISSON_TREES = TreeSettings(objective="poisson", learning_rate=0.06, min_data_in_leaf=50)
 
 
-def break_factor(features: pl.DataFrame) -> np.ndarray:
-    """The assumed drop at the year's end."""
-    return np.exp(-0.55 * features["year_end"].to_numpy())
-
-
 @dataclass
 class LevelAndTrees:
     """The additive model's level, and boosted trees for the rest. Trees cannot extrapolate growth; the level can.

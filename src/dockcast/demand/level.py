@@ -9,7 +9,6 @@ import scipy.linalg
 
 from dockcast.demand.features import DAYS_A_YEAR
 
-DAILY_DRIFT = 0.012**2
 # The candidates of `likeliest_prior`: a steady, a usual and a fast-changing system, each with calm to erratic days.
 # They were chosen on five cities' daily totals and on the training parts of the benchmarks' tables.
 TRENDS_AND_DRIFTS = ((0.0, 0.006), (0.15, 0.012), (0.5, 0.024))

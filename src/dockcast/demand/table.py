@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import polars as pl
 
 from dockcast.core.errors import DockcastError, some
-from dockcast.demand.columns import WEATHER as WEATHER
 from dockcast.demand.leaks import without_leaks
 
 

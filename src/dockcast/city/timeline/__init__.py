@@ -5,6 +5,15 @@ availability all start from `read_timeline`. Importing this package loads Numba.
 """
 
 from dockcast.city.timeline.scan import EMPTY, FULL, NOT_RENTING, NOT_RETURNING, OUT_OF_SERVICE
-from dockcast.city.timeline.timeline import Timeline, read_timeline
+from dockcast.city.timeline.timeline import Timeline, read_timeline, virtual_stations
 
-__all__ = ["EMPTY", "FULL", "NOT_RENTING", "NOT_RETURNING", "OUT_OF_SERVICE", "Timeline", "read_timeline"]
+__all__ = [
+    "EMPTY",
+    "FULL",
+    "NOT_RENTING",
+    "NOT_RETURNING",
+    "OUT_OF_SERVICE",
+    "Timeline",
+    "read_timeline",
+    "virtual_stations",
+]

@@ -114,7 +114,7 @@ def read_timeline(city: Snapshot, period: tuple[int, int]) -> Timeline:
     Returns:
         The timeline. Its `spells` say when each station's state was known, and what it was.
     """
-    virtual, heard = _virtual_stations(city), city.status_period()
+    virtual, heard = virtual_stations(city), city.status_period()
     run_in = RUN_IN
     while True:
         scanned = (period[0] - run_in, period[1])
@@ -125,7 +125,8 @@ def read_timeline(city: Snapshot, period: tuple[int, int]) -> Timeline:
         run_in *= 2
 
 
-def _virtual_stations(city: Snapshot) -> np.ndarray:
+def virtual_stations(city: Snapshot) -> np.ndarray:
+    """By station: whether a feed says that it has no docks."""
     places = city.table("places")
     virtual = places.filter("virtual") if "virtual" in places.columns else places.clear()  # not in older cities
     return city.stations["station"].is_in(virtual["station"].implode()).to_numpy(writable=True)
