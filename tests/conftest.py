@@ -1,10 +1,16 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
 from dockcast import City
 from dockcast.simulate import World, write_files
+
+DEVICES = {
+    "desktop": {"viewport": {"width": 1440, "height": 900}},
+    "phone": {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touch": True},
+}
 
 
 @pytest.fixture
@@ -43,3 +49,35 @@ def town(world, tmp_path_factory):
     town = City(folder / "town")
     town.add(folder / "files")
     return town
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
+        offline = ["--disable-background-networking", "--disable-component-update"]
+        yield driver.chromium.launch(executable_path=chromium, args=offline)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens an address at a desktop's width or a phone's. The test fails if the page's scripts do."""
+    pages, errors = [], []
+
+    def open_page(address, device="desktop"):
+        page = browser.new_page(**DEVICES[device])
+        page.set_default_timeout(60_000)
+        pages.append(page)
+        page.requests = []
+        page.on("request", lambda request: page.requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
+        page.goto(address)
+        page.wait_for_selector("body[data-ready]")
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert errors == []

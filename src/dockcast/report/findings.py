@@ -9,100 +9,146 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from dockcast.availability import Availability, AvailabilityModel
 from dockcast.city.info import Info, describe
 from dockcast.city.panel import Panel, build_panel
+from dockcast.city.period import data_period
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.weather import weather_table
-from dockcast.core.clock import DAY, moment_at
+from dockcast.core.clock import DAY, HOUR, moment_at, parse_moment
 from dockcast.core.errors import DockcastError
 from dockcast.core.progress import log
 from dockcast.days import tasks as day_tasks
 from dockcast.days.data import city_days
 from dockcast.demand.city import conditions_at
+from dockcast.forecast import CityForecast, FittedForecaster, Moment
 from dockcast.forecast.backtest import Backtest, backtest_city
-from dockcast.forecast.history import MIN_DAYS, YEARS_REMEMBERED
-from dockcast.forecast.predict import CityForecast, Moment, forecast_city, origin_of
+from dockcast.forecast.fitted import forecaster_for
+from dockcast.forecast.origins import origin_of
 from dockcast.graph.zones import station_zones
-from dockcast.plan import Vans
-from dockcast.plan.tonight import Plan, plan_city, require_capacities
+from dockcast.invest import Limits
+from dockcast.invest.docks import Docks, propose_docks
+from dockcast.plan import Costs, Vans
+from dockcast.plan.planned import require_capacities
+from dockcast.plan.tonight import Plan, default_start, plan_city, stock_for_plan
+from dockcast.service import ServiceReport, service_report
 
+HISTORY_DAYS = 3 * 365
 BACKTEST_DAYS = 14
+DAYS_BEFORE_BACKTEST = 15
+SERVICE_DAYS = 14
+MINUTES_AHEAD = (60, 180)
 FLOW_DAYS = 28
 FLOWS = 40
-IN_CALENDAR = pl.col("date") > pl.max("date") - timedelta(364)
+CALENDAR_DAYS = 364
 
 
 @dataclass
 class Findings:
-    name: str
+    """The results that the report is drawn from. `missing` says, for each part that is None, why it is."""
+
     simulated: bool
     info: Info
     stations: pl.DataFrame
     missing: dict[str, str] = field(default_factory=dict)
     hourly: pl.DataFrame | None = None  # recent years' departures, calendar and weather
+    is_estimated: bool = False  # whether some of those departures come from status
     flows: pl.DataFrame | None = None
     forecast: CityForecast | None = None
     backtest: Backtest | None = None
     plan: Plan | None = None
+    service: ServiceReport | None = None
+    availability: Availability | None = None
+    docks: Docks | None = None
     days: pl.DataFrame | None = None
-    days_without_temperatures: int = 0  # among those in the calendar
 
     @contextmanager
-    def attempt(self, part: str) -> Iterator[None]:
-        log.info("Report: %s", part)
+    def attempt(self, *parts: str) -> Iterator[None]:
+        log.info("Report: %s", parts[0])
         try:
             yield
         except DockcastError as error:
-            self.missing[part] = str(error)
+            self.missing |= dict.fromkeys(parts, str(error))
 
 
 def gather(city: Snapshot, start: Moment | None, *, status: Any, vans: Vans | None, seed: int) -> Findings:
-    found = Findings(
-        city.folder.path.resolve().name, city.is_simulated, describe(city), city.stations.filter(~pl.col("service"))
-    )
+    """Work out each part of the report. The arguments are those of `City.report`."""
+    found = Findings(city.is_simulated, describe(city), city.stations.filter(~pl.col("service")))
+    asked = None if start is None else parse_moment(start, city.timezone)
+    stock = stock_for_plan(city, status, asked)
     with found.attempt("map"):
         found.stations = found.stations.join(station_zones(found.stations, seed=seed), "station", maintain_order="left")
-    if city.catalog.of_kind("trips", "counts"):
-        origin = origin_of(city, start)
-        latest = min(origin, max(source.last for source in city.catalog.of_kind("trips", "counts")))
-        panel = build_panel(city, (latest - YEARS_REMEMBERED * 365 * DAY, origin))
-        found.hourly = conditions_at(city, panel.hours, weather_table(city)).with_columns(
-            departures=pl.Series(np.where(panel.observed, panel.totals[0], np.nan), nan_to_null=True)
-        )
-        found.flows = _flows(city, (panel.end - FLOW_DAYS * DAY, panel.end))
-        with found.attempt("backtest"):
-            found.backtest = _backtest(city, panel, seed)
-    else:
-        found.missing["backtest"] = found.missing["drivers"] = (
-            "The city has no trips or counts. Add some with `dockcast add`."
-        )
-    with found.attempt("forecast"):
-        found.forecast = forecast_city(city, start, None, seed)
-    with found.attempt("plan"):
-        require_capacities(city)
-        if found.forecast is None:
-            raise DockcastError("A plan needs a forecast. " + found.missing["forecast"])
-        found.plan = plan_city(city, found.forecast, status=status, vans=vans)
+    origin = forecaster = None
+    with found.attempt("forecast", "backtest", "plan"):
+        origin = default_start(city, stock) if asked is None else asked
+        moment = moment_at(origin, city.timezone)
+        forecaster = forecaster_for(city, None, moment, seed)
+        found.forecast = forecaster.predict(moment, None, weather_as_of="now" if start is None else None)
+    if found.forecast:
+        with found.attempt("plan"):
+            require_capacities(city)
+            found.plan = plan_city(
+                city, found.forecast, start=origin, status=None if status is None else stock, vans=vans
+            )
     if "plan" in found.missing and (status is not None or vans):  # the user asked for this, so it must not go missing
         raise DockcastError(found.missing["plan"])
+    if origin:
+        with found.attempt("backtest"):
+            _look_back(found, city, origin, seed)
+    with found.attempt("docks"):
+        found.docks = propose_docks(
+            city, start, None, None, days=None, check_days=None, limits=Limits(), costs=Costs(), seed=seed
+        )
+    if (heard := city.status_period()) and (until := min(heard[1], asked or heard[1])) - heard[0] >= DAY:
+        with found.attempt("service"):
+            found.service = _service(city, heard[0], until, seed)
+    if stock and stock.time and origin and abs(origin - stock.time) <= DAY:
+        with found.attempt("availability"):
+            # A forecaster that has learnt the hours after the status would know too much.
+            found.availability = _availability(
+                city, stock.time, status, forecaster if origin <= stock.time else None, seed
+            )
     with found.attempt("days"):
         days = city_days(city)
         found.days = day_tasks.classify(day_tasks.fit(days, "default", day_tasks.Training(seed=seed)), days)
-        shown = found.days.select(IN_CALENDAR).to_series()
-        found.days_without_temperatures = int(np.isnan(days.temperatures[shown]).any(axis=1).sum())
     # The page is mailed, so it does not show where the city is kept.
     found.missing = {
-        part: why.replace(f"add {city.folder.path} ", "add CITY ").replace(f"{city.folder.path} has", "The city has")
+        part: why.replace(f"add {city.folder.path} ", "add CITY ").replace(str(city.folder.path), "The city")
         for part, why in found.missing.items()
     }
     return found
 
 
+def _look_back(found: Findings, city: Snapshot, origin: int, seed: int) -> None:
+    until = origin_of(city, moment_at(origin, city.timezone))
+    panel = build_panel(city, (min(until, data_period(city)[1]) - HISTORY_DAYS * DAY, until))
+    departures = pl.Series(np.where(panel.observed, panel.totals[0], np.nan), nan_to_null=True)
+    found.hourly = conditions_at(city, panel.hours, weather_table(city)).with_columns(departures=departures)
+    found.is_estimated = bool(np.any(panel.estimated))
+    found.flows = _flows(city, (panel.end - FLOW_DAYS * DAY, panel.end))
+    found.backtest = _backtest(city, panel, seed)
+
+
 def _backtest(city: Snapshot, panel: Panel, seed: int) -> Backtest:
-    days = min(BACKTEST_DAYS, int(panel.observed.sum()) // 24 - MIN_DAYS - 1)
+    days = min(BACKTEST_DAYS, int(panel.observed.sum()) // 24 - DAYS_BEFORE_BACKTEST)
     if days < 2:
-        raise DockcastError(f"Checking the forecast takes at least {MIN_DAYS + 3} days of trips. Add more.")
+        raise DockcastError(f"Checking the forecast takes at least {DAYS_BEFORE_BACKTEST + 2} days of data. Add more.")
     return backtest_city(city, moment_at(panel.end, city.timezone).date() - timedelta(days), days, seed=seed)
+
+
+def _service(city: Snapshot, since: int, until: int, seed: int) -> ServiceReport:
+    """The last days that had ended, or all but ended, by `until`."""
+    first, after = (moment_at(instant, city.timezone).date() for instant in (since, until + HOUR))
+    days = min(SERVICE_DAYS, (after - first).days)
+    return service_report(city, after - timedelta(days), days, seed=seed)
+
+
+def _availability(
+    city: Snapshot, instant: int, status: Any, forecaster: FittedForecaster | None, seed: int
+) -> Availability:
+    moment = moment_at(instant, city.timezone)
+    model = AvailabilityModel.fit(city, moment, forecaster=forecaster, seed=seed)
+    return model.predict(moment, minutes=MINUTES_AHEAD, status=status)
 
 
 def _flows(city: Snapshot, period: tuple[int, int]) -> pl.DataFrame | None:

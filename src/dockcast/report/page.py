@@ -2,31 +2,99 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import plotly.graph_objects as go
 import polars as pl
-from jinja2 import Environment, PackageLoader
+from jinja2 import ChoiceLoader, Environment, PackageLoader
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from dockcast.city.info import by_kind
-from dockcast.core.atomic import replacing
+from dockcast.core.atomic import replacing, require_outside_cities
 from dockcast.core.errors import require_choice
 from dockcast.core.summary import Block, Summary, cell
-from dockcast.days.tasks import unusual_days
-from dockcast.report import answers, charts
-from dockcast.report.findings import IN_CALENDAR, Findings
+from dockcast.plan.sheets import Routes
+from dockcast.report import answers, forecast_charts, tables
+from dockcast.report.calendar import calendar_chart
+from dockcast.report.drivers import Driver, drivers
+from dockcast.report.findings import Findings
 from dockcast.report.map import map_chart
+from dockcast.report.stations import SERIES, station_details, station_table
+from dockcast.web.style import Figure, van_colour
 
-SERIES = ["departures", "departures_p10", "departures_p90", "arrivals"]
+SCRIPTS = ("dom.js", "chart.js", "map.js", "tables.js", "report.js")
 
 
 class Report(Summary):
-    """`charts` are Plotly figures by name, and `findings` the results that they are drawn from."""
+    """A city's report.
 
-    def __init__(self, findings: Findings, title: str | None = None) -> None:
-        self.findings, self.title = findings, title or findings.name.replace("-", " ").replace("_", " ").title()
+    Attributes:
+        findings: The results that it is drawn from.
+        title: Its heading.
+    """
+
+    def __init__(self, findings: Findings, title: str) -> None:
+        self.findings, self.title = findings, title
+
+    @cached_property
+    def answers(self) -> list[answers.Answer]:
+        """The few figures on the first screen."""
+        found, given = self.findings, []
+        if self._system is not None:
+            given.append(answers.demand_answer(self._system, found.hourly, is_wanted=found.service is not None))
+        if found.plan:
+            given.append(answers.risk_answer(found.plan))
+        if found.service:
+            given.append(answers.service_answer(found.service))
+        if found.backtest:
+            given.append(answers.trust_answer(found.backtest))
+        return given
+
+    @cached_property
+    def charts(self) -> dict[str, go.Figure]:
+        """Plotly figures by name, as far as the data supports them."""
+        return {name: _for_notebooks(figure) for name, figure in self._figures.items()}
+
+    def station_chart(self, station: str) -> go.Figure:
+        """The forecast for the station with this id."""
+        require_choice(station, set(self._by_station["station"]), "station with a forecast")
+        return _for_notebooks(forecast_charts.station_chart(self._by_station.filter(station=station)))
+
+    def blocks(self) -> list[Block]:
+        lines = [f"{answer.question}: {answer.figure} {answer.unit}. {answer.words}" for answer in self.answers]
+        return [*lines, *(f"No {part}: {why}" for part, why in self.findings.missing.items())]
+
+    def html(self) -> str:
+        """The page. It loads nothing from anywhere."""
+        found, figures = self.findings, dict(self._figures)
+        if self._by_station.height:
+            figures["station"] = forecast_charts.station_chart(
+                self._by_station.filter(pl.col("station") == pl.first("station"))
+            )
+        loader = ChoiceLoader([PackageLoader("dockcast.report"), PackageLoader("dockcast.web", "static")])
+        environment = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        environment.filters |= {"cell": cell}
+        environment.policies["json.dumps_kwargs"] = {"default": str, "separators": (",", ":")}
+        pressing = self._stations.sort("lost", "departures", descending=True, nulls_last=True)
+        return environment.get_template("report.html").render(
+            report=self,
+            found=found,
+            start=None if self._system is None else self._system["time"][0],
+            savings=answers.savings(found.plan) if found.plan else "",
+            drivers=self._drivers,
+            tables=self._tables(),
+            sheets=self._sheets(),
+            figures=figures,
+            stations=station_details(self._stations, self._by_station),
+            first_station=pressing["station"].first(),
+            plotly=Markup(get_plotlyjs()),
+            scripts=[Markup(loader.get_source(environment, name)[0]) for name in SCRIPTS],
+        )
+
+    def save(self, path: str | Path) -> None:
+        """Write the page, whole or not at all."""
+        require_outside_cities(path)
+        with replacing(path) as scratch:
+            scratch.write_text(self.html(), encoding="utf-8")
 
     @cached_property
     def _system(self) -> pl.DataFrame | None:
@@ -39,115 +107,53 @@ class Report(Summary):
 
     @cached_property
     def _stations(self) -> pl.DataFrame:
-        found = self.findings
-        stations = found.stations.join(
-            self._by_station.group_by("station").agg(pl.sum("departures")), "station", how="left", maintain_order="left"
-        )
-        if found.plan is None:
-            return stations.with_columns(lost=pl.lit(None, pl.Float64))
-        return stations.join(
-            answers.stations_at_risk(found.plan).drop("name", "capacity"), "station", how="left", maintain_order="left"
-        )
+        return station_table(self.findings, self._by_station)
 
     @cached_property
-    def answers(self) -> list[answers.Answer]:
-        found = self.findings
+    def _drivers(self) -> dict[str, Driver]:
+        return {} if self.findings.hourly is None else drivers(self.findings.hourly)
+
+    @cached_property
+    def _figures(self) -> dict[str, Figure]:
+        found, drawn = self.findings, {}
+        if "map" not in found.missing:
+            stops, depot = (found.plan.stops, found.plan.depot) if found.plan else (None, None)
+            drawn["map"] = map_chart(self._stations, found.flows, stops, depot)
+        if self._system is not None:
+            drawn["forecast"] = forecast_charts.forecast_chart(self._system, found.hourly)
+        if found.backtest:
+            drawn["backtest"] = forecast_charts.backtest_chart(found.backtest.system)
+            drawn["errors"] = forecast_charts.error_chart(found.backtest.scores)
+        drawn |= {name: driver.figure for name, driver in self._drivers.items()}
+        if found.days is not None:
+            drawn["calendar"] = calendar_chart(
+                found.days.tail(364).with_columns(reason=pl.when("unusual").then(pl.lit("?")))
+            )
+        return drawn
+
+    def _sheets(self) -> list[tuple[str, str, tables.Table]]:
+        """Each van's title, its colour on the map, and its stops."""
+        if self.findings.plan is None or (routes := self.findings.plan.routes) is None:
+            return []
+        vans = (Routes(legs) for legs in routes.legs.partition_by("van", maintain_order=True))
         return [
-            *([] if self._system is None else [answers.demand_answer(self._system, found.hourly)]),
-            *([answers.risk_answer(found.plan)] if found.plan else []),
-            *([answers.trust_answer(found.backtest)] if found.backtest else []),
+            (title, van_colour(position), tables.Table(sheet))
+            for position, van in enumerate(van for van in vans if van.stops.height)
+            for title, sheet in van.sheets().items()
         ]
 
-    @cached_property
-    def charts(self) -> dict[str, go.Figure]:
-        found, drawn = self.findings, dict[str, go.Figure | None]()
-        if "map" not in found.missing:
-            drawn["map"] = map_chart(
-                self._stations, found.flows, *((found.plan.stops, found.plan.depot) if found.plan else (None, None))
-            )
-        if self._system is not None:
-            drawn["forecast"] = charts.forecast_chart(self._system, found.hourly)
-        if found.backtest:
-            drawn |= {"backtest": charts.backtest_chart(found.backtest), "errors": charts.error_chart(found.backtest)}
-        if found.hourly is not None:
-            effect = charts.rain_effect(charts.latest_year(found.hourly, "precipitation", "condition"))
-            drawn |= {
-                "hours": charts.hour_chart(charts.latest_year(found.hourly, "departures")),
-                "rain": None if effect is None else charts.rain_chart(effect),
-                "temperature": charts.temperature_chart(charts.latest_year(found.hourly, "temperature")),
-            }
-        if found.days is not None:
-            drawn["calendar"] = charts.calendar_chart(found.days)
-        return {name: figure for name, figure in drawn.items() if figure is not None}
-
-    def station_chart(self, station: str) -> go.Figure:
-        return charts.station_chart(
-            self._by_station.filter(
-                station=require_choice(station, set(self._by_station["station"]), "station with a forecast")
-            )
-        )
-
-    def blocks(self) -> list[Block]:
-        lines = [f"{answer.question}: {answer.figure} {answer.unit}. {answer.words}" for answer in self.answers]
-        return [*lines, *(f"No {part}: {why}" for part, why in self.findings.missing.items())]
-
-    def html(self) -> str:
-        found, figures = self.findings, dict(self.charts)
-        choices = self._stations.drop_nulls("departures")
-        if choices.height:
-            figures["station"] = self.station_chart(choices["station"][0])
-        environment = Environment(
-            loader=PackageLoader("dockcast.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
-        )
-        environment.filters["cell"] = cell
-        return environment.get_template("report.html").render(
-            report=self,
-            found=found,
-            start=None if self._system is None else self._system["time"][0],
-            choices=choices.sort("name").select("station", "name").rows(),
-            tables=self._tables(),
-            figures={name: figure.to_json() for name, figure in figures.items()},
-            stations=self._station_details(),
-            first_station=choices.sort("lost", "departures", descending=True, nulls_last=True)["station"].first(),
-            plotly=Markup(get_plotlyjs()),
-        )
-
-    def save(self, path: str | Path) -> None:
-        with replacing(path) as scratch:
-            scratch.write_text(self.html(), encoding="utf-8")
-
-    def _station_details(self) -> list[dict[str, Any]]:
-        series = self._by_station.group_by("station").agg(pl.col(SERIES).round(2))
-        return (
-            self._stations.drop("departures", "service", "flag")
-            .join(series, "station", how="left", maintain_order="left")
-            .to_dicts()
-        )
-
-    def _tables(self) -> dict[str, pl.DataFrame]:
-        found, info = self.findings, self.findings.info
-        tables = {"files": by_kind(info.files), "gaps": info.gaps, "rejects": info.reject_reasons}
+    def _tables(self) -> dict[str, tables.Table]:
+        found, made = self.findings, tables.data_tables(self.findings.info)
         if found.plan:
-            # What to do comes first, as a phone shows only the first few columns.
-            names = {"name": "Station", "move": "Move", "lost_trips_saved": "Trips saved", "target": "Target"}
-            names |= {"range": "Good range", "bikes": "Bikes now", "capacity": "Docks", "lost_at_target": "Still lost"}
-            band = pl.when(pl.col("low") < pl.col("high")).then(pl.format("{}–{}", "low", "high"))
-            table = (
-                found.plan.stations.with_columns(range=band.otherwise(pl.col("low").cast(pl.String)))
-                .select(list(names))
-                .rename(names)
-            )
-            tables["plan"] = table.select(column for column in table if column.count())
-        if found.days is not None:
-            tables["unusual"] = (
-                unusual_days(found.days.filter(IN_CALENDAR))
-                .head(12)
-                .select(
-                    "date",
-                    "weekday",
-                    pl.col("calendar", "looked_like").replace({"weekday": "Working day", "day-off": "Day off"}),
-                    "trips",
-                    certainty=pl.format("{}%", (100 * pl.col("probability")).floor().clip(0, 99).cast(int)),
-                )
-            )
-        return tables
+            made["plan"] = tables.plan_table(found.plan, self._stations)
+        if found.service:
+            made["service"] = tables.service_table(found.service, self._stations)
+        if found.docks:
+            made["docks"] = tables.docks_table(found.docks, self._stations)
+        if found.availability:
+            made["availability"] = tables.availability_table(found.availability, self._stations)
+        return made
+
+
+def _for_notebooks(figure: Figure) -> go.Figure:
+    return go.Figure(figure["data"], figure["layout"] | {"template": "none"})

@@ -1,84 +1,52 @@
 "use strict";
-const data = JSON.parse(document.getElementById("data").textContent);
-const stations = new Map(data.stations.map((station) => [station.station, station]));
-const element = (id) => document.getElementById(id);
-const figures = Object.fromEntries(Object.entries(data.figures).map(([name, text]) => [name, JSON.parse(text)]));
+// The report: its charts, the chosen station, and printing.
 
-function draw(name) {
-  const { data: traces, layout } = figures[name];
-  const buttons = name === "map" ? { modeBarButtons: [["zoomIn2d", "zoomOut2d", "autoScale2d"]], displayModeBar: true } : { displayModeBar: false };
-  return Plotly.react(`plot-${name}`, traces, { ...layout, datarevision: Math.random() }, { responsive: true, displaylogo: false, ...buttons });
-}
-
-function facts(station) {
-  if (!station.departures) return ["Closed or never used, so it has no forecast."];
-  const total = (values) => Math.round(values.reduce((sum, value) => sum + value)).toLocaleString("en");
-  const lines = [`Expect ${total(station.departures)} departures and ${total(station.arrivals)} arrivals.`];
-  if (station.target == null) return [...lines, "No target, as its number of docks is unknown."];
-  const range = station.low < station.high ? ` From ${station.low} to ${station.high} is nearly as good.` : "";
-  lines.push(`Target: ${station.target} ${station.target === 1 ? "bike" : "bikes"} in ${station.capacity} docks.${range}`);
-  if (station.move != null) {
-    const advice = station.move > 0 ? `Bring ${station.move}.` : station.move < 0 ? `Take ${-station.move} away.` : "Leave it as it is.";
-    lines.push(`It has ${station.bikes} now. ${advice}`);
-  }
-  return lines;
-}
+const data = JSON.parse(byId("data").textContent);
+const map = data.figures.map && new StationMap(byId("plot-map"), choose);
+const stationChart = data.figures.station && new Chart(byId("plot-station"));
 
 function choose(id) {
-  const station = stations.get(id);
-  element("choose").value = id;
-  element("station-name").textContent = station.name;
-  element("station-facts").replaceChildren(...facts(station).map((textContent) => Object.assign(document.createElement("p"), { textContent })));
-  const [departures, range, arrivals] = figures.station.data;
-  departures.y = station.departures ?? [];
-  arrivals.y = station.arrivals ?? [];
-  range.y = station.departures ? [...station.departures_p90, ...[...station.departures_p10].reverse()] : [];
-  draw("station");
-  if (element("plot-map")?.data) Plotly.restyle("plot-map", { x: [[station.longitude]], y: [[station.latitude]] }, figures.map.data.length - 1);
-  else if (figures.map) Object.assign(figures.map.data.at(-1), { x: [station.longitude], y: [station.latitude] });
+  const { label, facts, departures, departures_p10: low, departures_p90: high, arrivals } = data.stations[id];
+  byId("choose").value = id;
+  byId("station-name").textContent = label;
+  byId("station-facts").replaceChildren(...facts.map((words) => make("p", {}, words)));
+  map?.choose(id);
+  if (!stationChart) return;
+  byId("plot-station").hidden = !departures;
+  if (!departures) return;
+  const series = [departures, [...high, ...low.toReversed()], arrivals];
+  stationChart.show({ ...data.figures.station, data: data.figures.station.data.map((trace, position) => ({ ...trace, y: series[position] })) });
 }
 
-function sortBy(header) {
-  const body = header.closest("table").tBodies[0];
-  const sign = header.ariaSort === "descending" || (!header.ariaSort && !header.classList.contains("number")) ? 1 : -1;
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  const value = (cell) => Number(cell.dataset.value ?? -1e18);
-  const order = header.classList.contains("number") ? (a, b) => value(a) - value(b) : (a, b) => compare(a.textContent, b.textContent);
-  for (const other of header.parentElement.cells) other.removeAttribute("aria-sort");
-  header.ariaSort = sign > 0 ? "ascending" : "descending";
-  body.append(...[...body.rows].sort((a, b) => sign * order(a.cells[header.cellIndex], b.cells[header.cellIndex])));
-}
-
-// Paper is narrower than the screen, and charts cannot be redrawn while printing, so they are drawn at its width first.
-function fitCharts(width) {
-  document.body.style.width = width;
-  for (const plot of document.querySelectorAll(".plot.js-plotly-plot")) {
-    Plotly.relayout(plot, width ? { width: Math.min(plot.clientWidth, parseInt(width)) } : { width: null, autosize: true });
+// Charts cannot be drawn while the browser prints, so the page takes the paper's width just before.
+function setPrinting(isPrinting) {
+  document.body.classList.toggle("printing", isPrinting);
+  for (const route of document.querySelectorAll("details")) {
+    if (isPrinting) route.dataset.wasOpen = route.open;
+    route.open = isPrinting || route.dataset.wasOpen === "true";
   }
+  for (const chart of Chart.all) chart.fit();
 }
 
 async function start() {
-  if (figures.map && innerWidth < 760) {
-    Object.assign(figures.map.layout, { height: 380, dragmode: false });
-    Object.assign(figures.map.layout.legend, { y: 0, yanchor: "top" });
-    for (const { customdata, marker } of figures.map.data) if (customdata) marker.size = marker.size.map((size) => 0.7 * size);
-  }
-  if (figures.station) {
+  const parts = [...document.querySelectorAll("section[id]")];
+  document.querySelector("nav").append(...parts.map((part) => make("a", { href: `#${part.id}` }, part.firstElementChild.textContent)));
+  if (byId("choose")) {
+    const options = Object.entries(data.stations).map(([value, { label }]) => make("option", { value }, label));
+    byId("choose").append(...options.sort((one, other) => byName(one.text, other.text)));
+    byId("choose").addEventListener("change", (event) => choose(event.target.value));
     choose(data.first);
-    element("choose").addEventListener("change", (event) => choose(event.target.value));
   }
-  if (figures.map) {
-    const map = await draw("map");
-    if (figures.station) map.on("plotly_click", (event) => choose(event.points[0].customdata));
-  }
-  for (const name of Object.keys(figures).filter((name) => name !== "map" && name !== "station")) {
-    await new Promise((resolve) => setTimeout(resolve));
-    await draw(name);
+  await map?.show(data.figures.map);
+  document.querySelectorAll(".table").forEach(enliven);
+  for (const [name, figure] of Object.entries(data.figures)) {
+    if (name === "map" || name === "station") continue;
+    await new Promise((resolve) => setTimeout(resolve)); // let the reader scroll meanwhile
+    await new Chart(byId(`plot-${name}`)).show(figure);
   }
   document.body.dataset.ready = "true";
 }
 
-for (const header of document.querySelectorAll("th")) header.addEventListener("click", () => sortBy(header));
-addEventListener("beforeprint", () => fitCharts("720px"));
-addEventListener("afterprint", () => fitCharts(""));
+addEventListener("beforeprint", () => setPrinting(true));
+addEventListener("afterprint", () => setPrinting(false));
 addEventListener("load", () => setTimeout(start));
