@@ -26,7 +26,7 @@ from dockcast.cli import (
     service,
     simulated,
 )
-from dockcast.cli.common import FLAGS
+from dockcast.cli.common import FLAGS, flags_of
 from dockcast.cli.guard import guarded
 from dockcast.cli.help import GroupedCommands
 from dockcast.core.errors import DockcastError
@@ -89,9 +89,7 @@ def _command_line() -> Any:
     root = typer.main.get_command(app)
     for command in leaves(root):
         command.callback = guarded(command)
-        for parameter in command.params:
-            if parameter.opts[-1].startswith("--"):
-                FLAGS.setdefault(parameter.name, parameter.opts[-1])
+        FLAGS.update(flags_of(command) | FLAGS)  # a message may name another command's option
     return root
 
 

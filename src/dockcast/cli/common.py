@@ -19,6 +19,10 @@ WRITTEN = "OUTFILE"  # marks the options that name a file to write
 FLAGS: dict[str, str] = {}  # by parameter name; filled in when the command line starts
 
 
+def flags_of(command: Any) -> dict[str, str]:
+    return {option.name: option.opts[-1] for option in command.params if option.opts[-1].startswith("--")}
+
+
 def _destination(path: str | None) -> str | None:
     if path is not None:
         from dockcast.core.tables import check_destination

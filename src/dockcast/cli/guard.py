@@ -6,7 +6,7 @@ from inspect import unwrap
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
-from dockcast.cli.common import WRITTEN
+from dockcast.cli.common import FLAGS, WRITTEN, flags_of
 from dockcast.core.atomic import require_outside_cities
 from dockcast.core.errors import DockcastError
 
@@ -21,6 +21,7 @@ def guarded(command: Any) -> Callable[..., Any]:
     def checked(**values: Any) -> Any:
         outputs = [path for path in _paths(values[name] for name in written) if str(path) != "-"]
         check_outputs(outputs, _paths(values[name] for name in read if name not in written))
+        FLAGS.update(flags_of(command))
         return run(**values)
 
     return checked

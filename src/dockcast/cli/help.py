@@ -8,7 +8,14 @@ SECTIONS = {
     "Make a city, and look into it": ("demo", "add", "fetch", "info", "export", "remove"),
     "The past: what happened, and how well did we serve?": ("service", "days"),
     "The next hours: which stations will fail, and where should the vans go?": ("availability", "dispatch", "serve"),
-    "Tomorrow: how many trips, and which bikes to move tonight?": ("forecast", "demand", "plan", "report"),
+    "Tomorrow: how many trips, and which bikes to move tonight?": (
+        "forecast",
+        "explain",
+        "forecaster",
+        "demand",
+        "plan",
+        "report",
+    ),
     "Next year: where do docks, bikes and vans pay?": ("docks", "fleet"),
     "Check the answers on past days": ("backtest", "replay"),
 }

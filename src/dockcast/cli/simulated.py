@@ -9,14 +9,29 @@ from dockcast.cli.common import (
     Seed,
     show,
 )
+from dockcast.cli.reporting import Host, Port, Token, keep_serving
 
 app = Typer()
 
 
 @app.command()
-def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("dockcast-demo"), seed: Seed = 0) -> None:
+def demo(
+    folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("dockcast-demo"),
+    live: Annotated[bool, Option("--live", help="Serve the live page on a simulated feed instead.")] = False,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    token: Token = None,
+    seed: Seed = 0,
+) -> None:
     """Take a simulated city through every step, offline."""
-    from dockcast.demo import run_demo
+    if live:
+        from dockcast.demo.live import SPEED, live_demo
+
+        print(f"Simulating a city and its feed, whose clock runs {SPEED} times as fast as yours.", flush=True)
+        with live_demo(folder / "live", host, port, token, seed) as server:
+            keep_serving(server)
+        return
+    from dockcast.demo.steps import run_demo
 
     for step in run_demo(folder, seed):
         print("\n" * (isinstance(step, str) and step.startswith("==")), end="")

@@ -18,7 +18,7 @@ from dockcast.simulate.files import MARKER
 
 def run_demo(folder: Path, seed: int = 0) -> Iterator[Block | Summary]:
     """Yield each step's title and result as it finishes."""
-    if folder.exists() and not (folder / "files" / MARKER).exists() and (folder.is_file() or any(folder.iterdir())):
+    if folder.exists() and not any(folder.glob(f"*/{MARKER}")) and (folder.is_file() or any(folder.iterdir())):
         raise DockcastError(f"{folder} already holds other files. Name a new or empty folder for the demo.")
     world, city = World(stations=60, days=231, trips_per_day=1_800, seed=seed), City(folder / "city")
     if (city.path / "city.json").exists():

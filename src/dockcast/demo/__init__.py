@@ -1,0 +1,1 @@
+"""Simulated cities that show dockcast at work, offline."""
