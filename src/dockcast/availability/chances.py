@@ -1,6 +1,7 @@
 """Distributions of stock, and the plain queue's."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -58,6 +59,7 @@ class StockChances:
         taken.chances[:] = self.chances[np.repeat(self.starts[rows], taken.sizes + 1) + taken.levels]
         return taken
 
+    @cached_property
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row's mean and standard deviation."""
         return _moments(self.starts, self.chances)
@@ -68,17 +70,24 @@ class StockChances:
 
 
 def queue_chances(
-    rates: np.ndarray, station: np.ndarray, bikes: np.ndarray, size: np.ndarray, start: np.ndarray, ends: np.ndarray
+    rates: np.ndarray,
+    station: np.ndarray,
+    bikes: np.ndarray,
+    size: np.ndarray,
+    start: np.ndarray,
+    ends: np.ndarray,
+    scale: np.ndarray | None = None,
 ) -> StockChances:
     """Run the birth-death chain forwards from many cases, each to several times.
 
     Args:
-        rates: Pickups and returns an hour, by direction, hour and station. Past the last hour, its rates go on.
+        rates: Expected pickups and returns, by direction, period and station. Past the last period, its rates go on.
         station: Each case's.
         bikes: Its stock at the start.
         size: Its working docks.
-        start: Its start, in hours from the beginning of the rates.
+        start: Its start, in periods from the beginning of the rates.
         ends: By case, the times wanted, in the same unit and in rising order.
+        scale: Factors on the rates, by direction and case.
 
     Returns:
         A row for each case and end.
@@ -92,7 +101,8 @@ def queue_chances(
     """
     result = StockChances.blank(np.repeat(size, ends.shape[1]))
     whole = (np.array(values, np.int64) for values in (station, bikes, size))
-    times = (np.array(values, float, order="C") for values in (start, ends))
+    scale = np.ones((2, len(station))) if scale is None else scale
+    times = (np.array(values, float, order="C") for values in (start, ends, scale))
     _run_chain(np.ascontiguousarray(rates, np.float32), *whole, *times, result.chances)
     return result
 
@@ -105,6 +115,7 @@ def _run_chain(
     sizes: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
+    scale: np.ndarray,
     chances: np.ndarray,
 ) -> None:
     most = sizes.max() if len(sizes) else 0
@@ -115,11 +126,10 @@ def _run_chain(
         now[bikes[case]] = 1
         for end in ends[case]:
             while clock < end:
-                until, hour = min(np.floor(clock) + 1, end), min(max(int(clock), 0), rates.shape[1] - 1)
-                length = until - clock
-                step_forwards(
-                    now, rates[0, hour, station] * length, rates[1, hour, station] * length, TOLERANCE, scratch
-                )
+                until, period = min(np.floor(clock) + 1, end), min(max(int(clock), 0), rates.shape[1] - 1)
+                pickups = rates[0, period, station] * scale[0, case] * (until - clock)
+                returns = rates[1, period, station] * scale[1, case] * (until - clock)
+                step_forwards(now, pickups, returns, TOLERANCE, scratch)
                 clock = until
             for chance in now:
                 chances[written] = chance

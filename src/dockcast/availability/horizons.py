@@ -12,6 +12,11 @@ SHORTEST, LONGEST = 5, 720
 WATCHED = np.array([*range(5, 60, 5), *range(60, 180, 10), *range(180, LONGEST + 1, 30)])
 
 
+def watched_minutes(asked: np.ndarray) -> np.ndarray:
+    """The horizons asked for, and the `WATCHED` ones before the last of them."""
+    return np.union1d(asked, WATCHED[: np.searchsorted(WATCHED, asked[-1])])
+
+
 def checked_minutes(minutes: float | Sequence[float]) -> np.ndarray:
     """Distinct horizons in rising order.
 

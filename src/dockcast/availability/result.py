@@ -87,7 +87,7 @@ class Availability(Summary):
 def stock_columns(chances: StockChances) -> dict[str, np.ndarray]:
     """The mean, the quantiles and the chances of failing, all from one distribution."""
     return {
-        "bikes": chances.moments()[0].astype(float),
+        "bikes": chances.moments[0].astype(float),
         **{name: chances.quantile(share) for name, share in QUANTILES.items()},
         "p_empty": chances.empty.astype(float),
         "p_full": chances.full.astype(float),
