@@ -24,13 +24,23 @@ print(f"{len(year)} files, {sum(path.stat().st_size for path in year) / 1e9:.2f}
 
 query = f"""set preserve_insertion_order=false; copy (select distinct on ("Rental Id") *
 from read_csv({list(map(str, year))}, timestampformat='%d/%m/%Y %H:%M')) to '{scratch}/out.parquet'"""
-peer = min((python("-c", f"import duckdb; duckdb.sql({query!r})") for _ in range(2)), key=lambda run: run.seconds)
-print(f"DuckDB: {peer}")
-for label, paths in (("a quarter", year[:13]), ("the year", year)):
+
+
+def best_of_two(run):
+    return min((run() for _ in range(2)), key=lambda result: result.seconds)
+
+
+def add(paths):
     shutil.rmtree(city, ignore_errors=True)
-    ours = dockcast_command("add", city, *paths, "--timezone", "Europe/London")
-    print(f"dockcast add, {label}: {ours}")
-print(ours.output.splitlines()[-1], f"\nDuckDB took {peer.seconds / ours.seconds:.2f} times as long")
+    return dockcast_command("add", city, *paths, "--timezone", "Europe/London")
+
+
+peer = best_of_two(lambda: python("-c", f"import duckdb; duckdb.sql({query!r})"))
+print(f"DuckDB: {peer}")
+print(f"dockcast add, a quarter: {add(year[:13])}")
+ours = best_of_two(lambda: add(year))
+print(f"dockcast add, the year: {ours}")
+print(f"{ours.output}DuckDB took {peer.seconds / ours.seconds:.2f} times as long")
 
 timing = f"""
 import time, dockcast, dockcast.city.update, filelock

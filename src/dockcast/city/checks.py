@@ -16,6 +16,7 @@ ENOUGH_TRIPS = 100  # with fewer, one night out can be a file's busiest time
 NIGHT = slice(1, 5)  # 01:00 to 05:00, when the real systems that we have make under 5% of their trips
 BUSY_NIGHT = 0.06  # a share of trips
 LATEST_LULL = 3  # hours by which the day's quietest four may miss the night, after a Saturday
+SHIFTS = range(-11, 13)  # hours
 SAME_DAY_SHAPE = 0.9  # a correlation between two files' trips by the hour
 CLEARLY_BETTER = 0.2  # in that correlation; the seasons alone move it by less
 FEWEST_HOURS_SHIFTED = 2
@@ -63,7 +64,7 @@ def _night_rush(city: Snapshot, profiles: list[tuple[Source, np.ndarray]]) -> li
     for files in alike.values():
         source, trips = files[0][0], np.sum([trips for _, trips in files], axis=0)
         night = _night_share(trips)
-        lull = min(range(-11, 13), key=lambda later: (_night_share(trips, later), abs(later)))
+        lull = min(SHIFTS, key=lambda later: (_night_share(trips, later), abs(later)))
         has_a_quiet_time = abs(lull) >= LATEST_LULL and _night_share(trips, lull) < night / 3
         if trips.sum() >= ENOUGH_TRIPS and night > BUSY_NIGHT and has_a_quiet_time:
             names = some((source.name for source, _ in files), limit=2)
@@ -99,9 +100,10 @@ def _jumping_rush(city: Snapshot, profiles: list[tuple[Source, np.ndarray]]) -> 
     )
     by_day = city.table("quarters").group_by("source", pl.col("time") // DAY).agg(pl.sum("trips"))
     brief = set(by_day.filter(pl.max("trips").over("source") * 4 > pl.sum("trips").over("source"))["source"])
+    moved = [np.roll(usual, hours) for hours in SHIFTS]
     shifted = defaultdict(list)
     for source, shape in shapes:
-        likeness = {hours: np.corrcoef(np.roll(usual, hours), shape)[0, 1] for hours in range(-11, 13)}
+        likeness = dict(zip(SHIFTS, np.corrcoef(shape, moved)[0, 1:], strict=True))
         hours = max(likeness, key=likeness.__getitem__)
         fewest = FEWEST_HOURS_IN_ONE_DAY if source.id in brief else FEWEST_HOURS_SHIFTED
         if abs(hours) >= fewest and likeness[hours] >= max(SAME_DAY_SHAPE, likeness[0] + CLEARLY_BETTER):

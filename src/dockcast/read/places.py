@@ -23,6 +23,7 @@ PLACES = pl.Schema(
     }
 )
 NOWHERE = -1
+_UNSURE = -2
 NOT_A_STATION = re.compile(
     r"(?i)(poza stacją|\(?no station\)?|bike \d+|(out(side)? of|not at a|outside) (station|hub)|dockless|unknown)"
 )
@@ -33,6 +34,18 @@ def as_places(frame: pl.DataFrame) -> pl.DataFrame:
         (pl.col(name) if name in frame.columns else pl.lit(None)).cast(dtype).alias(name)
         for name, dtype in PLACES.items()
     )
+
+
+def _looked_up(fingerprints: np.ndarray, keys: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """The code of each fingerprint, which is one of `keys`. Its last 16 bits almost always tell which."""
+    slots = keys.astype(np.uint16)
+    table = np.empty(1 << 16, np.int32)
+    table[slots] = codes
+    table[np.bincount(slots, minlength=1 << 16) > 1] = _UNSURE
+    found = table.take(fingerprints.astype(np.uint16))
+    unsure, order = np.flatnonzero(found == _UNSURE), np.argsort(keys)
+    found[unsure] = codes[order[np.searchsorted(keys, fingerprints[unsure], sorter=order)]]
+    return found
 
 
 class PlaceBook:
@@ -57,8 +70,8 @@ class PlaceBook:
                 is_absent = not (label := name or station_id) or NOT_A_STATION.fullmatch(label)
                 code = NOWHERE if is_absent else self._codes.setdefault((station_id, name), len(self._codes))
                 self._by_fingerprint[keys[index]] = code
-        codes = pl.Series([self._by_fingerprint[key] for key in keys], dtype=pl.Int32)
-        return fingerprints.replace_strict(distinct, codes, return_dtype=pl.Int32).rechunk()
+        codes = np.array([self._by_fingerprint[key] for key in keys], np.int32)
+        return pl.Series(_looked_up(fingerprints.to_numpy(), distinct.to_numpy(), codes))
 
     def observe(self, rows: pl.DataFrame) -> None:
         """Note when, and where, places were used: `rows` has `place`, `time` and perhaps a position."""

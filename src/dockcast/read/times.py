@@ -1,6 +1,7 @@
 """Times in any spelling. Each spelling found in a column is turned into a format, and parsed in one go."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from dockcast.read import cells
 from dockcast.read.raw import AmbiguousDatesError
 
 MAX_SPELLINGS = 12
+GLIMPSED_ROWS = 2_000
 EARLIEST, LATEST = -36_525 * DAY, 47_482 * DAY  # 1870 and 2100
 EXCEL_EPOCH_DAYS = 25_569
 _CLOCK = r"\d{1,2}:\d\d(?P<seconds>:\d\d(?:\.\d+)?)?(?P<half> ?[AaPp][Mm])?(?P<zone> ?(?:Z|[+-]\d\d(?::?\d\d)?))?"
@@ -219,7 +221,8 @@ def _unswapped(spelt: pl.Series, times: Times) -> Times:
 
 
 def _in_one_order(columns: list[pl.Series], given_order: str | None, series: bool) -> tuple[list[Times], str | None]:
-    first_order = given_order or "dmy"
+    glimpsed = _glimpsed_order(columns, given_order)
+    first_order = glimpsed or given_order or "dmy"
     first = [parse_times(column, first_order) for column in columns]
     _refuse_if_none_read(columns[0], first[0])
     if not any(times.uses_order for times in first):
@@ -228,7 +231,7 @@ def _in_one_order(columns: list[pl.Series], given_order: str | None, series: boo
         times.values.null_count() == column.null_count() for times, column in zip(first, columns, strict=True)
     )
     other_order = "mdy" if first_order == "dmy" else "dmy"
-    if complete and _has_a_late_day(first[0].values):
+    if complete and (glimpsed or _has_a_late_day(first[0].values)):
         return first, first_order
     tried = {first_order: first, other_order: [parse_times(column, other_order) for column in columns]}
     order = _shown_order(tried, columns[0], given_order, series)
@@ -241,6 +244,18 @@ def _in_one_order(columns: list[pl.Series], given_order: str | None, series: boo
         f"its dates, such as {columns[0].filter(differs)[0]!r}, could be day-first or month-first. "
         "Say which with `date_order=dmy` or `date_order=mdy`."
     )
+
+
+def _glimpsed_order(columns: list[pl.Series], given_order: str | None) -> str | None:
+    """The order that a few of a long file's rides show, which spares parsing all of them both ways."""
+    if len(columns) < 2 or len(columns[0]) < 5 * GLIMPSED_ROWS:
+        return None
+    if not any("{0}" in (_format_of(cell) or "") for cell in cells.glance(columns[0], 3)):
+        return None
+    few = [column.gather_every(len(column) // GLIMPSED_ROWS).rechunk() for column in columns]
+    with suppress(DockcastError):  # the whole file will say so again, or settle it
+        return _in_one_order(few, given_order, series=False)[1]
+    return None
 
 
 def _has_a_late_day(times: pl.Series) -> bool:

@@ -21,6 +21,7 @@ from dockcast.read.when import PARTS, column, says_utc, spelt_times
 from dockcast.read.words import meaning_of
 
 STRAY = 5 * 365 * DAY
+LONGEST = 2 * 10**9  # in any unit; more would overflow as microseconds
 FIRST_BIKE_SHARE = 9_131 * DAY  # 1995; anything earlier is a placeholder
 UNIT_IN_HEADER = {
     "ms": r"(?<![a-z])ms\b|milli",
@@ -159,15 +160,17 @@ class _TripReader:
                 is_hours = (stated.median() or 0) < 2 * MINUTE  # type: ignore[operator]
                 self.guesses.setdefault("duration spelling", "h:mm" if is_hours else "mm:ss")
             return stated * 60 if self.guesses.get("duration spelling") == "h:mm" else stated
-        # `1.234` is a thousand only beside rides that need no mark.
-        stated = cells.numbers(spelt, whole=not all(re.fullmatch(r"\d+[.,]\d+", cell) for cell in examples)).rechunk()
+        stated = spelt.cast(pl.Int64, strict=False).rechunk() if spelt.dtype == pl.String else None
+        if stated is None or stated.count() < spelt.count():
+            # `1.234` is a thousand only beside rides that need no mark.
+            stated = cells.numbers(spelt, whole=not all(re.fullmatch(r"\d+[.,]\d+", cell) for cell in examples))
         if not stated.count():
             return stated.cast(pl.Int64)
         unit = (
             self.options.units.get("duration") or self.guesses.get("duration") or self._duration_unit(stated, elapsed)
         )
         self.guesses["duration"] = require_choice(unit, DURATION_UNITS, "unit of duration")
-        return (stated * DURATION_UNITS[unit]).cast(pl.Int64, strict=False)
+        return (stated.clip(-LONGEST, LONGEST) * DURATION_UNITS[unit]).cast(pl.Int64, strict=False)
 
     def _duration_unit(self, stated: pl.Series, elapsed: pl.Series) -> str:
         ratios = (elapsed.head(2_000) / stated.head(2_000)).drop_nulls().to_numpy()

@@ -9,6 +9,7 @@ from importlib.resources import files
 
 SHORTEST_STEM = 5  # letters; `end` inside `gender` means nothing
 UNSPACED = "\u0590"  # scripts from Hebrew onwards join their words, or their articles
+_NOT_ASCII_WORD = re.compile("[^a-z0-9]+")
 _BREAKS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=\D)|(?<=\D)(?=\d)|[\s!-/:-@\[-`{-~]")
 _TWO_PART_WORDS = re.compile(
     r"(?i)(check|drop|pick|travel|trip|ride|usage)[\W_]*(out|in|off|up|time)(?![a-z])|(?<![a-z])(e)[\W_](bike)"
@@ -43,6 +44,8 @@ def squash(text: str) -> str:
     >>> squash(" Estación_Retiro ")
     'estacionretiro'
     """
+    if text.isascii():
+        return _NOT_ASCII_WORD.sub("", text.lower())
     letters = "".join(letter for letter in unicodedata.normalize("NFKD", text.casefold()) if letter.isalnum())
     return unicodedata.normalize("NFC", letters)
 
