@@ -19,7 +19,7 @@ def commuters(day):
 def make_village(tmp_path_factory):
     """Stations A to D of ten docks each, by default with the same trips every week."""
 
-    def make(days=42, trips=commuters, capacity=10, *, positions=True):
+    def make(days=42, trips=commuters, capacity=10, *, positions=True, **columns_of_stations):
         dates = [FIRST + timedelta(day) for day in range(days)]
         rows = [
             (datetime.combine(day, time(hour, minute)), datetime.combine(day, time(hour, minute + 9)), *stations)
@@ -32,6 +32,7 @@ def make_village(tmp_path_factory):
         pl.DataFrame(rows, columns, orient="row").write_csv(folder / "trips.csv", datetime_format="%Y-%m-%d %H:%M:%S")
         stations = pl.DataFrame({"station_id": list("ABCD"), "name": ["Ash", "Beech", "Cedar", "Dogwood"]})
         stations = stations.with_columns(latitude=51.5 + pl.int_range(4) / 200, longitude=-0.1, capacity=capacity)
+        stations = stations.with_columns(**columns_of_stations)
         stations = stations if positions else stations.drop("latitude", "longitude")
         stations.drop(["capacity"] * (capacity is None)).write_csv(folder / "stations.csv")
         city = City(folder / "city")

@@ -93,6 +93,11 @@ def test_days_that_the_files_lack_are_named_and_not_taken_as_quiet(make_village)
     assert "2024-07-09" in codes(result)["gaps"].message and result.stations["lost_trips"].to_list() == [62, 62]
 
 
+def test_a_virtual_station_has_no_docks_to_plan(make_village):
+    city = make_village(14, is_virtual_station=pl.col("station_id") == "A")
+    assert proposed(city.docks(add=4)) == {"B": 14, "C": 10, "D": 10}
+
+
 def test_nothing_from_the_start_onwards_chooses(changing):
     whole, cut = (city.docks(CHANGE, add=8) for city in changing)
     assert_frame_equal(whole.stations, cut.stations)

@@ -9,6 +9,7 @@ import polars as pl
 from dockcast.city.calendar import city_calendar
 from dockcast.city.panel import Panel, build_panel, data_period
 from dockcast.city.snapshot import Snapshot
+from dockcast.city.timeline import virtual_stations
 from dockcast.core.clock import midnight, moment_at
 from dockcast.core.errors import DockcastError, require_between, some
 from dockcast.core.notices import Notice
@@ -145,6 +146,7 @@ class Evidence:
         if days is None and data_period(city)[0] < midnight(first, city.timezone):
             notices.append(Notice("season", "These days are one season. To weigh them all, give `days=365`."))
         listed = city.stations_at(midnight(end, city.timezone) - 1)
-        wanted = choosing.is_open.any(axis=0) & np.append(~listed["service"].to_numpy(), False)
+        has_docks = ~listed["service"].to_numpy() & ~virtual_stations(city)
+        wanted = choosing.is_open.any(axis=0) & np.append(has_docks, False)
         stations = planned_stations(pl.concat([listed, listed.clear(1)]), wanted, None, notices)
         return cls(end, choosing, past[:split], stations.with_columns(capacity="working_docks"), notices)
