@@ -1,7 +1,10 @@
+from . import availability as availability
 from . import days as days
 from . import demand as demand
+from . import fetch as fetch
 from . import forecast as forecast
 from . import graph as graph
+from . import invest as invest
 from . import plan as plan
 from . import reproduce as reproduce
 from . import service as service
