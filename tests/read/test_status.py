@@ -260,3 +260,9 @@ def test_a_snapshot_of_midnight_is_dated_by_its_feed(city):
     station = '{"station_id": "A", "num_bikes_available": 1, "num_docks_available": 2, "last_reported": 1704067170}'
     city.add_poll(f'{{"last_updated": 1704067200, "data": {{"stations": [{station}]}}}}'.encode(), timezone="UTC")
     assert city.snapshot().polls().tolist() == [1_704_067_200_000_000]
+
+
+def test_open_and_closed_are_a_state_under_any_header(city, write):
+    rows = "1,2024-05-20 08:00,3,7,OPEN\n1,2024-05-20 09:00,4,6,CLOSED\n"
+    city.add(write("s.csv", "station,time,bikes,docks,xyzzy\n" + rows), timezone="Europe/London")
+    assert city.table("status")["is_renting"].to_list() == [True, False]

@@ -14,7 +14,7 @@ from dockcast.core.errors import DockcastError
 from dockcast.read.profiles import kind_of
 from dockcast.read.raw import REJECTS, RawTable, SkippedFileError, handed_over
 
-BLOCK_BYTES = 32 << 20
+BLOCK_BYTES = 24 << 20  # the C library reuses memory of under 32 MB, and maps anything larger afresh
 MAX_LINE_BYTES = 1 << 20
 HEADER_LINES = 60
 CERTAINLY_A_HEADER = 5  # known columns
@@ -124,13 +124,12 @@ def _blocks(table: RawTable, texts: Iterator[bytes], separator: str, quote: str,
         if quote != '"':
             text = _requoted(text, separator)
         lines = _line_ends(text) + (not text.endswith(b"\n"))
-        block = _regular(text, separator, width, needed, skip, lines - skip)
-        if block is not None:
-            block = block.with_row_index("line", lines_before + skip + 1)
+        if (block := _regular(text, separator, width, needed, skip, lines - skip)) is not None:
+            parsed = [block.with_row_index("line", lines_before + skip + 1)]
         else:
-            block = _irregular(table, text, separator, needed, skip, lines_before)
-        del text  # as large as its cells, and no longer needed while they are read
-        yield block
+            parsed = [_irregular(table, text, separator, needed, skip, lines_before)]
+        del text, block  # each is large, and would be kept while the next is read
+        yield parsed.pop()
         lines_before, skip = lines_before + lines, 0
 
 

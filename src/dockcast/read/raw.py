@@ -97,6 +97,7 @@ class RawTable:
                 half = SAMPLE_ROWS // 2
                 rest = filled.slice(half)
                 rows = pl.concat([filled.head(half), rest.gather_every(rest.height // half + 1)], rechunk=True)
+                rows = pl.DataFrame([_detached(column) for column in rows])
                 break
         self.blocks = handed_over(seen, blocks)
         self._sampled = self.blocks, rows
@@ -117,6 +118,11 @@ class RawTable:
         reasons = [pl.when(fails).then(pl.lit(why) if isinstance(why, str) else why) for fails, why in checks]
         self.rejects.append(rows.filter(bad).select("line", reason=pl.coalesce(reasons)))
         return rows.filter(~bad)
+
+
+def _detached(column: pl.Series) -> pl.Series:
+    """A few cells of text, no longer holding on to the memory of the block that they came from."""
+    return pl.Series(column.name, column.to_list(), pl.String) if column.dtype == pl.String else column
 
 
 def handed_over(first: list[T], rest: Iterable[T]) -> Iterator[T]:

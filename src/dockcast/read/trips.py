@@ -34,7 +34,7 @@ UNIT_IN_HEADER = {
 def read_trips(table: RawTable, roles: Roles, options: ReadOptions) -> Reading:
     """Read a table of trips, whose columns play `roles`."""
     reader = _TripReader(table, roles, options, options.date_order)
-    blocks = [reader.read(block) for block in map(without_blank_rows, table.blocks) if block.height]
+    blocks = list(map(reader.read, filter(len, map(without_blank_rows, table.blocks))))  # no name holds on to a block
     if not blocks:
         raise SkippedFileError("it has a header and no usable rows")
     trips = pl.concat(blocks)

@@ -14,6 +14,7 @@ from dockcast.read.status.added import add_from_names, station_in_name, unpack_j
 from dockcast.read.status.headers import given_roles, ranks, suggested_roles
 from dockcast.read.status.labels import moments, settle_station
 from dockcast.read.status.sample import SAMPLE_ROWS, Sample, as_counts
+from dockcast.read.status.states import settle_state
 from dockcast.read.status.stock import settle_counts
 from dockcast.read.status.time_columns import settle_times
 from dockcast.read.status.times import date_in_name, looks_like_times, time_in_name
@@ -62,6 +63,7 @@ def recognise(table: RawTable, options: ReadOptions, file_name: str = "", *, ins
         return with_role_from_name("station", station_in_name) if _is_one_stations_log(sample) else None
     if not settle_counts(sample):
         return None
+    settle_state(sample)
     if _has_only_times_of_day(sample) and (dated := with_role_from_name("date", date_in_name)):
         return dated
     settle_times(sample, block, options.date_order)
