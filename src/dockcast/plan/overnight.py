@@ -32,10 +32,10 @@ class AnnealingSettings:
     """
 
     steps_for_a_stop: int = 30_000
-    max_steps: int = 12_000_000
+    max_steps: int = 10_000_000
     runs: int = 2
     temperatures: int = 60
-    first_temperature: float = 0.15
+    first_temperature: float = 0.08
     last_temperature: float = 0.005
     nearby: int = 40
 

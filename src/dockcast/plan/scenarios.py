@@ -29,7 +29,8 @@ class ScenarioSettings:
         system_prior: Trips added to both sides of the system's ratio, so that quiet hours keep their scale.
         station_prior: The same for a station's.
         forecast_weight: The weight of the forecast's own loss curve, in days.
-        orders: How many random orders of each hour's riders are played.
+        least_weight: A day that weighs less than this share of the heaviest is left out, for speed.
+        orders: How many random orders of each hour's riders are played for the heaviest day. Others get fewer.
     """
 
     half_life: float = 25.0
@@ -41,6 +42,7 @@ class ScenarioSettings:
     system_prior: float = 3.0
     station_prior: float = 1.0
     forecast_weight: float = 6.0
+    least_weight: float = 0.04
     orders: int = 2
 
 
@@ -107,7 +109,8 @@ class Scenarios:
     def _losses_from(self, hour: int, capacity: np.ndarray, costs: Costs, seed: int) -> np.ndarray:
         curves = self.settings.forecast_weight * costs.of_rates(self.expected[:, hour:], capacity)
         for day, (weights, counts) in enumerate(zip(self.weights, self.counts, strict=True)):
-            lost = replayed_losses(counts[:, hour:], capacity, (seed * 1_000 + day) % 2**31, self.settings.orders)
+            orders = int(np.ceil(self.settings.orders * weights.max() / max(self.weights.max(), 1e-9)))
+            lost = replayed_losses(counts[:, hour:], capacity, (seed * 1_000 + day) % 2**31, max(orders, 1))
             curves += weights[:, None] * costs.of(lost)
         return curves / (self.settings.forecast_weight + self.weights.sum(axis=0))[:, None]
 
@@ -121,4 +124,5 @@ def similar_days(
     days = EarlierDays.like(history, int(today.hours[0]), last)
     days = days[(days.kind == today.kind) & days.observed(history, offsets)]
     weights = days.weights(last - offsets[-1], np.array(today.weekday), settings.half_life, settings.other_weekday)
-    return days.start[:, None] + offsets, weights
+    kept = weights >= settings.least_weight * weights.max(initial=0)
+    return days.start[kept, None] + offsets, weights[kept]

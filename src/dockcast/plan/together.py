@@ -40,7 +40,7 @@ class _Board:
     def __init__(self, problem: Problem, beam: Beam, stops: int, planned: Sequence[Sequence[int]], trifle: float):
         self.problem, self.beam, self.stops, self.planned, self.trifle = problem, beam, stops, planned, trifle
         self.left = Left(problem.stock.copy(), problem.broken.copy())
-        self.routes = [np.zeros(0)] * len(problem.start)
+        self.routes: list[np.ndarray] = [np.zeros(0)] * len(problem.start)
 
     def put(self, van: int, route: np.ndarray) -> None:
         for sign, stops in ((-1, self.routes[van]), (1, route)):
