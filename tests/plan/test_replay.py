@@ -8,6 +8,7 @@ from dockcast import City, DockcastError
 from dockcast.plan import Vans
 from dockcast.plan.driving import Days, drive
 from dockcast.plan.events import journeys, play
+from dockcast.plan.walking import within_a_walk
 
 
 def lost(result):
@@ -129,3 +130,11 @@ def test_targets_are_the_same_whatever_comes_at_and_after_the_origin(variant):
     cities = variant(lambda trips: trips), with_more_docks(variant(reversed_from(origin)), origin.replace(minute=1))
     targets, other = (city.replay("2024-04-30", 1).targets.filter(pl.col("policy") != "hindsight") for city in cities)
     assert targets.equals(other)
+
+
+def test_a_rider_who_finds_a_bike_within_a_walk_is_not_lost():
+    metres = np.array([[0, 300, 900], [300, 0, 600], [900, 600, 0]])
+    events = journeys(np.array([1.0, 2]), np.full(2, np.nan), np.array([0, 0]), np.array([-1, -1]), metres)
+    bikes, was_lost = np.array([0, 1, 5]), np.zeros(2, bool)
+    play(events.with_walks(within_a_walk(metres, 300), metres), 0, 10.0, bikes, np.full(3, 9), was_lost)
+    assert (was_lost.tolist(), bikes.tolist()) == ([False, True], [0, 0, 5])

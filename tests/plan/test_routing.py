@@ -223,3 +223,12 @@ def test_bad_arrays_are_named(change, words):
     arrays |= {"pickups": [[1], [1]], "returns": [[1], [1]], "capacity": 5, "bikes": 2, "crews": [Crew(0, 1)]}
     with pytest.raises(DockcastError, match=words):
         next_stops(**arrays | change, vans=Vans(1))
+
+
+@pytest.mark.parametrize(("neighbours_bikes", "goal"), [(0, 1), (15, 2)])
+def test_a_station_waits_only_if_its_neighbour_has_bikes_to_spare(neighbours_bikes, goal):
+    pickups, minutes, walkable = np.array([[0], [9], [9], [0]]), 5 * (1 - np.eye(4)), np.zeros((4, 4), bool)
+    minutes[0, 2], walkable[1, 3] = 6, True
+    bikes, crews, rules = [0, 0, 0, neighbours_bikes], [Crew(0, 3, minutes_left=14)], StationRules(walkable=walkable)
+    routes = next_stops(pickups, 0 * pickups, [0, 9, 9, 20], bikes, minutes, crews, Vans(1), rules=rules)
+    assert routes[0].stations[1] == goal

@@ -79,6 +79,7 @@ class PlanningMethods(CityBase):
         rules: Any = None,
         skip: Collection[str] = (),
         previous: Any = None,
+        walk_metres: float = 0.0,
         model: Any = None,
         seed: int = 0,
     ) -> Dispatch:
@@ -94,6 +95,7 @@ class PlanningMethods(CityBase):
             rules: As for `plan`.
             skip: The ids of stations to send nobody to.
             previous: The last result, or a file or frame of its stops. They stay unless a change is clearly better.
+            walk_metres: How far riders walk to a neighbour when a station fails them, in a straight line.
             model: A fitted forecaster, or its file. By default one is fitted, which takes most of the time.
             seed: The seed of that fit.
 
@@ -123,7 +125,7 @@ class PlanningMethods(CityBase):
         moment = moment_at(now, city.timezone)
         forecaster = forecaster_for(city, model, moment, seed)
         rates = forecaster.rates(moment, HOURS_AHEAD, weather_as_of="now" if start is None else None)
-        return dispatch_city(city, orders, stock, rates, costs=costs or Costs())
+        return dispatch_city(city, orders, stock, rates, costs=costs or Costs(), walk_metres=walk_metres)
 
     def replay(
         self,
@@ -134,6 +136,7 @@ class PlanningMethods(CityBase):
         costs: Costs | None = None,
         daytime: str | tuple[float, float] | None = None,
         policies: Mapping[str, Policy] | None = None,
+        walk_metres: float = 0.0,
         seed: int = 0,
     ) -> Replay:
         """The trips that each policy would have lost on past days.
@@ -146,6 +149,7 @@ class PlanningMethods(CityBase):
             daytime: The hours in which the vans are dispatched, such as `"6-22"`. Stock then carries over from day to
                 day. Without it, stock is set each midnight.
             policies: Dispatchers of your own, by name, each with the arguments and result of `next_stops`.
+            walk_metres: How far riders walk to a neighbour when a station fails them, in a straight line.
             seed: The seed of whatever is random.
 
         Returns:
@@ -159,11 +163,21 @@ class PlanningMethods(CityBase):
 
         city, executor = self.snapshot(), self.executor
         if daytime is None:
-            if policies:
-                raise DockcastError("`policies=` dispatch vans through the day. Give its hours, as in `daytime=6-22`.")
+            if policies or walk_metres:
+                given = "`policies=`" if policies else "`walk_metres=`"
+                raise DockcastError(f"{given} is for a daytime replay. Give its hours, as in `daytime=6-22`.")
             return replay_city(city, start, days, costs=costs, vans=vans, seed=seed, executor=executor)
         if vans is None:
             raise DockcastError("A daytime replay needs vans. Say how many with `vans=`.")
         return replay_daytime(
-            city, start, days, daytime, vans, policies=policies, costs=costs, seed=seed, executor=executor
+            city,
+            start,
+            days,
+            daytime,
+            vans,
+            policies=policies,
+            walk_metres=walk_metres,
+            costs=costs,
+            seed=seed,
+            executor=executor,
         )

@@ -38,6 +38,7 @@ TravelTimes = Annotated[Path | None, Option(metavar="FILE", help="A table of fro
 DepotBikes = Annotated[int, Option(help="Spare bikes that vans may fetch from the depot.")]
 StartLoad = Annotated[int, Option(help="The bikes aboard each van at the start.")]
 CollectBroken = Annotated[bool, Option("--collect-broken", help="Bring back the status's broken bikes.")]
+WalkMetres = Annotated[float, Option(help="How far riders walk to a neighbour when a station fails them.")]
 Rules = Annotated[
     Path | None, Option(metavar="FILE", help="A table of station, and minimum, priority, no_visits or address.")
 ]
@@ -116,6 +117,7 @@ def dispatch(
         Path | None, Option(metavar="FILE", help="The last run's stops. They stay unless a change is clearly better.")
     ] = None,
     skip: Annotated[str | None, Option(metavar="A,B", help="Stations to send nobody to.")] = None,
+    walk_metres: WalkMetres = 0.0,
     pickup_weight: PickupWeight = 1.0,
     return_weight: ReturnWeight = 1.0,
     rules: Rules = None,
@@ -150,6 +152,7 @@ def dispatch(
             rules=rules,
             skip=names(skip) or (),
             previous=previous,
+            walk_metres=walk_metres,
             model=model,
             seed=seed,
         )
@@ -174,6 +177,7 @@ def replay(
     bike_seconds: BikeSeconds = 30.0,
     speed_kmh: Speed = 20.0,
     travel_times: TravelTimes = None,
+    walk_metres: WalkMetres = 0.0,
     seed: Seed = 0,
     cluster: Cluster = None,
     output: Output = None,
@@ -185,7 +189,9 @@ def replay(
     crews = None if vans is None else Vans(vans, van_capacity, travel_times=travel_times, **handling)  # type: ignore[arg-type]
     costs = Costs(pickup_weight, return_weight)
     with open_city(city, cluster) as opened:
-        result = opened.replay(start, days, vans=crews, costs=costs, daytime=daytime, seed=seed)
+        result = opened.replay(
+            start, days, vans=crews, costs=costs, daytime=daytime, walk_metres=walk_metres, seed=seed
+        )
     show(result, result.table, output)
 
 

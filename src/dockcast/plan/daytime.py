@@ -115,7 +115,7 @@ def next_stops(
         vans: Their capacity and handling times.
         minute: Minutes past the hour.
         costs: What a lost pickup and a lost return count for.
-        rules: Stations' minimums, priorities, barred times and broken bikes.
+        rules: Stations' minimums, priorities, barred times and broken bikes, and where riders walk.
         depot: A station to which crews must be able to return by the end of their shifts.
         settings: How to value and search.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +25,9 @@ from dockcast.plan.sheets import Routes
 from dockcast.plan.situation import Situation
 from dockcast.plan.stock import Stock
 from dockcast.plan.timetable import timetable
-from dockcast.plan.travel import driving_minutes, require_depot_in_reach, with_depot
+from dockcast.plan.travel import driving_minutes, require_depot_in_reach, street_metres, with_depot
 from dockcast.plan.vans import Crew, Vans
+from dockcast.plan.walking import within_a_walk
 from dockcast.read.raw import SkippedFileError
 
 
@@ -113,6 +114,7 @@ def dispatch_city(
     rates: Rates,
     *,
     costs: Costs = EQUAL_COSTS,
+    walk_metres: float = 0.0,
 ) -> Dispatch:
     """Plan the crews' next stops, as `next_stops` does.
 
@@ -122,6 +124,7 @@ def dispatch_city(
         stock: The stock at that moment.
         rates: A day's rates from the hour that holds it.
         costs: What lost trips count for.
+        walk_metres: How far riders walk to a neighbour when a station fails them.
     """
     require_arrivals(rates.pickups, rates.returns)
     notices = [*orders.notices, *stock.notices, *stock.gaps(pl.Series(rates.is_open))]
@@ -130,6 +133,9 @@ def dispatch_city(
     minutes = driving_minutes(places, vans)
     require_depot_in_reach(minutes, vans, vans.shift_hours * 60)
     is_served = places["is_served"].to_numpy()[:, None]
+    rules = orders.rules.at(places, orders.now, city.timezone, collect_broken=vans.collect_broken)
+    if walk_metres:
+        rules = replace(rules, walkable=within_a_walk(street_metres(places), walk_metres))
     situation = Situation(
         rates.pickups[number] * is_served,
         rates.returns[number] * is_served,
@@ -139,7 +145,7 @@ def dispatch_city(
         _crews(crews, places, minutes, orders.told),
         vans,
         (orders.now - rates.times.dt.epoch("us")[0]) / MINUTE,
-        orders.rules.at(places, orders.now, city.timezone, collect_broken=vans.collect_broken),
+        rules,
         None if vans.depot is None else places.height - 1,
     )
     times = timetable(*plan_daytime(situation, costs, DispatchSettings()))

@@ -19,6 +19,7 @@ class Events(NamedTuple):
         pickup: For a return, the number of the event that began its journey. Otherwise, or if unknown, `ALONE`.
         nearest: By station, the others from near to far, for riders who find it full. With no columns, such a rider's
             bike is lost to the replay.
+        walkable: By station, the others that riders walk to, nearest first, padded with `ALONE`.
     """
 
     minute: np.ndarray
@@ -26,6 +27,12 @@ class Events(NamedTuple):
     change: np.ndarray
     pickup: np.ndarray
     nearest: np.ndarray
+    walkable: np.ndarray
+
+    def with_walks(self, walkable: np.ndarray, metres: np.ndarray) -> "Events":
+        """The same riders, who walk where `walkable` is true, station by station."""
+        order = np.argsort(np.where(walkable, metres, np.inf), axis=1)[:, : walkable.sum(axis=1).max()]
+        return self._replace(walkable=np.where(np.take_along_axis(walkable, order, axis=1), order, ALONE))
 
 
 def scattered(counts: np.ndarray, seed: int) -> Events:
@@ -36,7 +43,7 @@ def scattered(counts: np.ndarray, seed: int) -> Events:
     minute = (hour + random.random(len(hour))) * 60
     order = np.argsort(minute)
     nowhere = np.zeros((counts.shape[2], 0), np.int64)
-    return Events(minute[order], station[order], 2 * direction[order] - 1, np.full(len(order), ALONE), nowhere)
+    return Events(minute[order], station[order], 2 * direction[order] - 1, np.full(len(order), ALONE), nowhere, nowhere)
 
 
 def journeys(
@@ -50,14 +57,16 @@ def journeys(
     number[order] = np.arange(len(order))
     is_return = order >= len(start)
     pickup = np.where(is_return, number[order - len(start)], ALONE)
-    return Events(minute[order], station[order], 2 * is_return - 1, pickup, np.argsort(metres, axis=1, kind="stable"))
+    nearest, nowhere = np.argsort(metres, axis=1, kind="stable"), np.zeros((len(metres), 0), np.int64)
+    return Events(minute[order], station[order], 2 * is_return - 1, pickup, nearest, nowhere)
 
 
 @compiled
 def play(events: Events, first: int, until: float, bikes: np.ndarray, capacity: np.ndarray, lost: np.ndarray) -> int:
     """Play events from number `first` to a time, changing `bikes` and marking `lost`. Returns the next one's number.
 
-    A lost pickup never arrives. A rider who finds a station full counts as lost, and goes to the nearest free dock.
+    A rider who is served within a walk is not lost. A lost pickup never arrives, and a lost return goes to the nearest
+    free dock.
     """
     event = first
     while event < len(events.minute) and events.minute[event] < until:
@@ -66,13 +75,19 @@ def play(events: Events, first: int, until: float, bikes: np.ndarray, capacity: 
             pass
         elif 0 <= bikes[station] + change <= capacity[station]:
             bikes[station] += change
-        else:
+        elif not _serve(events.walkable[station], change, bikes, capacity):
             lost[event] = True
-            for other in events.nearest[station]:
-                if change < 0:
-                    break
-                if bikes[other] < capacity[other]:
-                    bikes[other] += 1
-                    break
+            if change > 0:
+                _serve(events.nearest[station], change, bikes, capacity)
         event += 1
     return event
+
+
+@compiled
+def _serve(stations: np.ndarray, change: int, bikes: np.ndarray, capacity: np.ndarray) -> bool:
+    """Serve a rider at the first of these stations that can, if any."""
+    for station in stations:
+        if station != ALONE and 0 <= bikes[station] + change <= capacity[station]:
+            bikes[station] += change
+            return True
+    return False

@@ -12,7 +12,7 @@ import polars as pl
 
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.clock import DAY, MINUTE, micros, moment_at, zoned
-from dockcast.core.errors import DockcastError
+from dockcast.core.errors import DockcastError, require_between
 from dockcast.core.notices import Notice
 from dockcast.core.parallel import run_all
 from dockcast.core.progress import track
@@ -28,10 +28,13 @@ from dockcast.plan.losses import Costs
 from dockcast.plan.planned import require_arrivals, require_capacities
 from dockcast.plan.replay import Replay, is_gap, is_mostly_gap, missing_hours, replayed_stations
 from dockcast.plan.rules import Window, window
+from dockcast.plan.situation import NO_RULES, StationRules
 from dockcast.plan.travel import NEEDS_POSITIONS, driving_minutes, street_metres
 from dockcast.plan.vans import Vans
+from dockcast.plan.walking import MAX_METRES, within_a_walk
 
 Daytime = str | tuple[float, float]
+BUILT_IN = ("nothing", "reactive", "greedy", "dispatch")
 MAX_FORECASTS = 1_000  # the forecast is renewed every hour, or less often in a replay that would need more
 MOSTLY_TRIPS = 0.9  # the share of a period's departures that must be in trip files for it to be played as journeys
 
@@ -140,23 +143,23 @@ def replay_daytime(
     *,
     policies: Mapping[str, Policy] | None = None,
     costs: Costs | None = None,
+    walk_metres: float = 0.0,
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Replay:
     """Replay the built-in dispatchers and the user's. See `City.replay`."""
     costs = costs or Costs()
-    built_in: dict[str, Policy | None] = {
-        "nothing": None,
-        "reactive": reactive,
-        "greedy": Greedy(costs),
-        "dispatch": partial(next_stops, costs=costs),
-    }
+    require_between(walk_metres, 0, MAX_METRES, "`walk_metres=`")
     for name, policy in (policies or {}).items():
-        if name in built_in or not callable(policy):
-            fault = "has the name of a built-in one" if name in built_in else "is not a function"
+        if name in BUILT_IN or not callable(policy):
+            fault = "has the name of a built-in one" if name in BUILT_IN else "is not a function"
             raise DockcastError(f"The policy {name!r} {fault}. Give `policies=` as new names and functions.")
-    everyone = {**built_in, **(policies or {})}
-    replayed = ReplayedDays.of(city, start, days, daytime, vans, seed)
+    replayed, rules = ReplayedDays.of(city, start, days, daytime, vans, seed), NO_RULES
+    if walk_metres:
+        rules = StationRules(walkable=within_a_walk(replayed.days.metres, walk_metres))
+        replayed.days.events = replayed.days.events.with_walks(rules.walkable, replayed.days.metres)
+    built_in: list[Policy | None] = [None, reactive, Greedy(costs), partial(next_stops, costs=costs, rules=rules)]
+    everyone = {**dict(zip(BUILT_IN, built_in, strict=True)), **(policies or {})}
     outcomes = run_all(
         partial(drive, replayed.days, vans=vans), list(everyone.values()), executor, "Replaying policies"
     )
@@ -168,6 +171,7 @@ def replay_daytime(
     )
     by_day = by_day.select("date", "policy", pl.exclude("date", "policy")).sort("date", maintain_order=True)
     riders = "as journeys" if replayed.are_journeys else "at random times within their hours"
+    riders += f", whose riders walk up to {walk_metres:g} m" if walk_metres else ""
     words = (
         f"at {replayed.stations.height:,} stations, with {vans.count} van{'s' * (vans.count > 1)} and trips {riders}"
     )

@@ -1,7 +1,7 @@
 """Stations, vans and crews at one moment, as checked arrays, and the problem that they pose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from dockcast.plan.chain import checked_counts, checked_rates
 from dockcast.plan.gains import gains_on_arrival
 from dockcast.plan.problem import NO_DEPOT, Problem
 from dockcast.plan.vans import Crew, Vans
+from dockcast.plan.walking import walking_weights
 
 SHORTFALL = 1.0  # what each bike short of a station's minimum counts for, in trips: as much as any bike can save once
 BROKEN_BIKE = 0.5  # what bringing one back counts for: enough for a short detour, and not to pass an empty station
@@ -26,15 +27,17 @@ class StationRules:
         priority: The weight of the station's lost trips.
         broken: Broken bikes to bring back. They may fill half of a van.
         barred: By station and period: from and until which minute, counted from now, no stop may begin.
+        walkable: Station by station: whether riders walk from one to the other when the first fails them.
     """
 
     minimum: Any = 0
     priority: Any = 1.0
     broken: Any = 0
     barred: Any = None
+    walkable: Any = None
 
     def checked(self, stations: int) -> "StationRules":
-        """The same rules, with a full array for each."""
+        """The same rules, with a full array for each, and without `walkable`, which `Situation` turns into weights."""
         priority = np.asarray(self.priority, float)
         if priority.shape not in ((), (stations,)) or not ((priority >= 0) & (priority < np.inf)).all():
             raise DockcastError(f"`priority=` is {priority}. Give a number from 0 up for each of {stations} stations.")
@@ -84,7 +87,10 @@ class Situation:
         self.capacity = checked_counts(self.capacity, stations, "capacity")
         self.bikes = np.minimum(checked_counts(self.bikes, stations, "bikes"), self.capacity)
         self.minutes = _checked_minutes(self.minutes, stations)
-        self.rules = self.rules.checked(stations)
+        walkable, self.rules = self.rules.walkable, self.rules.checked(stations)
+        if walkable is not None:
+            weights = walking_weights(self.pickups, self.returns, self.capacity, self.bikes, np.asarray(walkable))
+            self.rules = replace(self.rules, priority=self.rules.priority * weights)
         require_between(self.minute, 0, 60, "`minute=`")
         if self.depot is not None:
             require_between(self.depot, 0, stations - 1, "`depot=`")
