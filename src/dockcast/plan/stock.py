@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from dockcast.city.snapshot import STATUS, Snapshot
+from dockcast.city.timeline import virtual_stations
 from dockcast.core.clock import DAY, HOUR, MINUTE, moment_at, readings
 from dockcast.core.errors import DockcastError, some
 from dockcast.core.frames import as_polars
@@ -33,7 +34,7 @@ class Stock:
             - `bikes`: usable bikes, null if the status does not say.
             - `working_docks`: usable bikes and free docks together or, failing that, the capacity less what is broken.
               Null if unknown. It is below `bikes` only at a station that is over capacity.
-            - `broken_bikes`, `renting`, `returning`.
+            - `broken_bikes`, `renting`, `returning`, `virtual`.
             - `state`: `open`, or the first that applies of `absent` (not in the status), `virtual` (it has no docks),
               `closed` (not renting, not taking returns, or without a bike or a dock) and `unsized` (docks unknown).
         notices: `stale-status`, `unreadable-status` and `unknown-stations` on the status as a whole, and
@@ -82,7 +83,7 @@ def stock_now(city: Snapshot, status: Any = None, at: int | None = None, *, fres
     if time is not None and at is not None and abs(at - time) > fresh_for:
         notices.append(_stale(time, at, city.timezone))
     known = city.stations if time is None else city.stations_at(time if at is None else at)
-    stations = _with_state(known, rows)
+    stations = _with_state(known.with_columns(virtual=virtual_stations(city)), rows)
     silent = pl.lit(False) if time is None else pl.col("heard") < time - QUIET_FOR
     for code, words, which in (
         ("stale-stations", "Stale status, from over a day before the rest", silent),
@@ -114,7 +115,7 @@ def _with_state(stations: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
         stated=pl.col("capacity"),
     )
     bikes, docks, capacity = pl.col("bikes"), pl.col("docks"), pl.coalesce("stated", "capacity")
-    is_virtual = pl.col("virtual") if "virtual" in stations.columns else pl.lit(False)
+    is_virtual = pl.col("virtual")
     working = (
         pl.when(is_virtual)
         .then(None)
