@@ -18,13 +18,14 @@ from dockcast.city.catalog import Folder
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.clock import DAY, HOUR, parse_moment
 from dockcast.core.scores import poisson_deviances, rmse
-from dockcast.forecast.history import city_history
+from dockcast.forecast.known import CityReader
+from dockcast.forecast.origins import Origin
 
 DAYS = 28
 path, first_day = sys.argv[1:3]
 city = Snapshot.of(Folder(Path(path)))
 origin = parse_moment(first_day, city.timezone)
-history = city_history(city, origin, origin + DAYS * DAY, origin + DAYS * DAY)
+history = CityReader(city).training_history(Origin(origin + DAYS * DAY, None), origin - 3 * 365 * DAY)
 panel, split = history.panel, history.hour_number(origin)
 stations = np.flatnonzero((np.nansum(panel.counts[0, :split], axis=0) > 0) & ~panel.stations["service"].to_numpy())
 stations = stations[stations < city.stations.height]

@@ -85,6 +85,17 @@ def test_a_station_that_opens_after_the_fit_is_forecast(model, variant, trips):
     assert forecast["departures"].sum() == pytest.approx(whole["departures"].sum() / 2, rel=0.3)
 
 
+def test_a_city_may_lack_the_days_that_the_model_learnt_and_some_after(model, variant, trips):
+    recent = variant(trips.filter(date(2024, 4, 24) <= DAY), "weather").forecast(STARTS[0], model=model)
+    assert recent["departures"].sum() == pytest.approx(model.forecast(STARTS[0])["departures"].sum(), rel=0.05)
+
+
+def test_a_model_with_the_same_ids_in_another_place_is_refused(model, town, trips, city):
+    city.add(trips.head(50), town.table("stations").with_columns(pl.col("latitude") + 1), timezone="Europe/London")
+    with pytest.raises(DockcastError, match="has 0 of them"):
+        city.forecast(model=model)
+
+
 def test_another_citys_model_is_refused(model, variant, trips):
     with pytest.raises(DockcastError, match="another city"):
         variant(trips.head(50), timezone="Europe/Paris").forecast(model=model)

@@ -78,10 +78,11 @@ def forecast(
             max_age_hours=max_age_hours,
             observed_weather=observed_weather,
         )
-    log.info("\n".join([result.headline, *result.notes()]))
+    log.info(result.headline)
+    result.log_notices()
     if notices:
         write_table(notice_table(result.notices), notices)
-    show(overview(table), table, output)
+    show(overview(table, result.history.panel.stations), table, output)
 
 
 @app.command()

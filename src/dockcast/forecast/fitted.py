@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 
 from dockcast.city.snapshot import Snapshot
+from dockcast.city.stations import NO_STATION
 from dockcast.core.boosting import parse_trees
 from dockcast.core.clock import DAY, HOUR, SECOND, moment_at, parse_moment
 from dockcast.core.errors import DockcastError, require_between, require_choice
 from dockcast.core.model_file import open_model_file, restore, write_model_file
 from dockcast.core.parallel import threads
-from dockcast.core.progress import log
 from dockcast.forecast.days import day_hours, days_in
 from dockcast.forecast.hindcast import WARM_UP_DAYS, past_rates
 from dockcast.forecast.known import READ_AHEAD, CityReader
@@ -25,12 +25,14 @@ from dockcast.forecast.model import StationModel
 from dockcast.forecast.notices import span_in_words
 from dockcast.forecast.origins import MAX_DAYS_STALE, MAX_HOURS, Moment, Origin, check_hours
 from dockcast.forecast.present import Present
+from dockcast.forecast.recording import STATION_COLUMNS
 from dockcast.forecast.result import CityForecast, Rates
 from dockcast.forecast.scenario import Scenario
 from dockcast.forecast.settings import ForecastSettings
 from dockcast.forecast.trip_types import TYPE_COLUMNS, TypeShares
 
 HISTORY_DAYS = 125  # of counts that a `CityForecast` carries, for plans to draw on
+SAME_PLACE_DEGREES = 0.05  # a few kilometres
 TRIPS = ("wanted", "made")
 
 
@@ -194,8 +196,7 @@ class FittedForecaster:
             **options: `weather`, `events`, `trips`, `max_age_hours` and `observed_weather`, as for `predict`.
         """
         forecast, table = self.tabled(start, hours, level, quantiles, by, **options)
-        for notice in forecast.notices:
-            log.info(notice.message)
+        forecast.log_notices()
         return table
 
     def tabled(
@@ -236,7 +237,10 @@ class FittedForecaster:
         **options: Any,
     ) -> pl.DataFrame:
         """The table of `City.explain`. `options` are those of `predict`."""
-        return self.predict(start, hours, history_days=0, **options).explain(level, station)
+        forecast = self.predict(start, hours, history_days=0, **options)
+        table = forecast.explain(level, station)
+        forecast.log_notices()
+        return table
 
     def _current(self) -> _Memo:
         if self.follows_city:
@@ -311,9 +315,12 @@ def _is_unchanged(city: Snapshot, later: Snapshot) -> bool:
 
 
 def _require_same_city(model: StationModel, city: Snapshot) -> None:
-    stations = model.profiles.stations["station"]
-    shared = int(stations.is_in(city.labels.implode()).sum())
-    if city.timezone != model.timezone or 2 * shared < len(stations):
+    """Many cities number their stations from 1, so an id counts only at about the same position."""
+    stations = model.profiles.stations
+    both = stations.join(city.stations.select(STATION_COLUMNS), "station", suffix="_now")
+    apart = pl.max_horizontal((pl.col(axis) - pl.col(f"{axis}_now")).abs() for axis in ("latitude", "longitude"))
+    shared = both.filter(apart.fill_null(0) < SAME_PLACE_DEGREES).height
+    if city.timezone != model.timezone or 2 * shared < (stations["station"] != NO_STATION).sum():
         raise DockcastError(
             f"The model is of another city: it has {len(stations):,} stations in the time zone {model.timezone}, and "
             f"{city.folder.path} has {shared:,} of them, in {city.timezone}. Fit a model on this city."

@@ -8,7 +8,6 @@ import polars as pl
 
 from dockcast.city.calendar import Calendar
 from dockcast.city.panel import Panel
-from dockcast.city.snapshot import Snapshot
 from dockcast.core.clock import HOUR, zoned
 
 
@@ -64,11 +63,3 @@ class Forecaster(Protocol):
 
 YEARS_REMEMBERED = 3
 MIN_DAYS = 14
-
-
-def city_history(city: "Snapshot", origin: int, counts_until: int, until: int) -> History:
-    """Counts from a few years before `origin` up to `counts_until`, and conditions to a few days past them."""
-    from dockcast.forecast.known import CityReader
-    from dockcast.forecast.origins import Origin
-
-    return CityReader(city).training_history(Origin(counts_until, None), origin - YEARS_REMEMBERED * 365 * 24 * HOUR)

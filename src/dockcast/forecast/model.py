@@ -124,7 +124,10 @@ class StationModel:
         So the result is the same whether the days come one at a time or together.
         """
         model = self
-        for day in whole_days(history, history.hour_number(self.learnt_until), len(history.panel.hours)):
+        if (missing := -history.hour_number(self.learnt_until)) > 0:  # the city's files start after the model ends
+            gap = np.full(missing, np.nan)
+            model = replace(self, recorded=np.append(self.recorded, gap), made=np.append(self.made, gap))
+        for day in whole_days(history, history.hour_number(model.learnt_until), len(history.panel.hours)):
             model = model._after(history, day)
         return model
 

@@ -62,7 +62,7 @@ class Present:
 
     @classmethod
     def of(cls, model: StationModel, known: Known, history: History) -> Self:
-        """`history` is cut at the origin, and starts no later than the model ends."""
+        """`history` is cut at the origin, and holds all of the city's counts since the model's end."""
         model = model.updated(history)
         profiles, recorder = model.profiles, Recorder.of(history, model.profiles)
         today = next(

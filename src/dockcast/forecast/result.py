@@ -9,6 +9,7 @@ import polars as pl
 
 from dockcast.core.clock import HOUR
 from dockcast.core.notices import Notice
+from dockcast.core.progress import log
 from dockcast.core.summary import Block, Summary
 from dockcast.forecast.explanation import explanation
 from dockcast.forecast.history import History
@@ -84,8 +85,10 @@ class CityForecast(Summary):
         """Warnings, as data."""
         return [*forecast_notices(self.present, self.hours, self.weather, self.is_open), *self.scenario_notices]
 
-    def notes(self) -> list[str]:
-        return [str(notice) for notice in self.notices]
+    def log_notices(self) -> None:
+        """Pass the warnings to the log, for callers that return a bare table."""
+        for notice in self.notices:
+            log.info(notice.message)
 
     @property
     def headline(self) -> str:
@@ -98,7 +101,7 @@ class CityForecast(Summary):
 
     def blocks(self) -> list[Block]:
         notes = [weather_note(self.weather), *(str(n) for n in self.notices if not n.code.endswith("-weather"))]
-        return [self.headline, overview(self.table("system")), "\n".join(notes)]
+        return [self.headline, overview(self.table("system"), self.history.panel.stations), "\n".join(notes)]
 
     def table(
         self, level: str = "station", quantiles: Sequence[float] = USUAL_QUANTILES, types: TypeShares | None = None
@@ -144,11 +147,13 @@ class CityForecast(Summary):
         return explanation(self.present, self.hours, self.outlook, self.is_open, level, station)
 
 
-def overview(forecast: pl.DataFrame) -> pl.DataFrame:
+def overview(forecast: pl.DataFrame, stations: pl.DataFrame) -> pl.DataFrame:
     """A forecast table in short: the system's hours, or each place's totals with the busiest first."""
     keys = [name for name in forecast.columns[: forecast.get_column_index("departures")] if name != "time"]
     if not keys:
         return forecast.drop("^.*_variance$", "data_age_hours", "trips")
+    if "station" in keys:
+        forecast, keys = forecast.join(stations.select("station", "name"), "station"), [keys[0], "name", *keys[1:]]
     busiest_hour = pl.col("time").sort_by("departures").last()
     return (
         forecast.group_by(keys)
