@@ -30,6 +30,4 @@ table = table.join(counts, ["station", "time"], how="left").fill_null(0)
 for name, result in results.items():
     own = result.scores.filter(model="default", level="station", direction="departures")["deviance"].item()
     common = poisson_deviances(table["actual"].to_numpy(), table[name].to_numpy()).mean()
-    print(
-        f"{name}: the backtest's own deviance {own:.4f}; against recorded trips at {table['station'].n_unique()} stations {common:.4f}"
-    )
+    print(f"{name}: its own backtest {own:.4f}; against trips at {table['station'].n_unique()} stations {common:.4f}")

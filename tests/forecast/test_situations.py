@@ -139,16 +139,29 @@ def test_without_status_trips_are_called_made(model):
     assert set(model.forecast()["trips"]) == {"made"}
 
 
-def test_status_alone_is_enough(cramped, tmp_path, true_rates):
-    world, _, source = cramped
-    city = City(tmp_path / "city")
-    city.add(
-        source.table("stations"),
-        source.table("status").filter(pl.col("time").dt.ordinal_day() < 12),
-        timezone="Europe/London",
+@pytest.fixture(scope="module")
+def from_a_feed(cramped, tmp_path_factory):
+    """Sixteen days of status alone. After six, station 2 leaves the feed and station 3 stops working."""
+    city, day = City(tmp_path_factory.mktemp("feed") / "city"), pl.col("time").dt.ordinal_day()
+    status = cramped[2].table("status").filter(day <= 16, (pl.col("station") != "2") | (day <= 6))
+    works = (pl.col("station") != "3") | (day <= 6)
+    status = status.with_columns(
+        pl.when(works).then(pl.col("bikes", "docks")).otherwise(0), is_renting=works, is_returning=works
     )
-    forecast = city.fit_forecaster().predict()
-    table = forecast.table()
-    assert np.corrcoef(table["departures"], true_rates(world, table))[0, 1] > 0.7 and "estimated-trips" in codes(
-        forecast
-    )
+    city.add(cramped[2].table("stations"), status, timezone="Europe/London")
+    return city.fit_forecaster().predict(trips="made")
+
+
+def test_status_alone_is_enough(from_a_feed, cramped, true_rates):
+    table = from_a_feed.table()
+    assert np.corrcoef(table["departures"], true_rates(cramped[0], table))[0, 1] > 0.7
+    assert "estimated-trips" in codes(from_a_feed)
+
+
+def test_stations_that_left_the_feed_or_stopped_working_are_not_forecast(from_a_feed):
+    assert next(n.stations for n in from_a_feed.notices if n.code == "closed-stations") == ("2", "3")
+
+
+def test_a_station_that_left_the_feed_keeps_no_share_of_the_trips(from_a_feed):
+    trips = from_a_feed.outlook.mean.sum(axis=(0, 1))
+    assert trips[from_a_feed.history.panel.stations["station"].index_of("2")] < 0.15 * trips.mean()

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import polars as pl
 
 from dockcast.api.base import CityBase
+from dockcast.core.errors import DockcastError
 
 if TYPE_CHECKING:
+    from dockcast.availability.backtest import AvailabilityBacktest
     from dockcast.forecast import FittedForecaster, Forecaster, ForecastSettings, Moment
     from dockcast.forecast.backtest import Backtest
 
@@ -129,23 +131,45 @@ class ForecastingMethods(CityBase):
         forecaster = forecaster_for(self.snapshot(), model, start, seed)
         return forecaster.explain(start, hours=hours, level=level, station=station, **options)
 
+    @overload
+    def backtest(
+        self, start: Moment, days: int, *, availability: Literal[True], observed_weather: bool = ..., seed: int = ...
+    ) -> AvailabilityBacktest: ...
+
+    @overload
     def backtest(
         self,
         start: Moment,
         days: int,
         *,
+        availability: Literal[False] = ...,
+        hours: int | None = ...,
+        every_hours: int = ...,
+        observed_weather: bool = ...,
+        models: Mapping[str, Forecaster] | None = ...,
+        settings: ForecastSettings | None = ...,
+        seed: int = ...,
+    ) -> Backtest: ...
+
+    def backtest(
+        self,
+        start: Moment,
+        days: int,
+        *,
+        availability: bool = False,
         hours: int | None = None,
         every_hours: int = 24,
         observed_weather: bool = True,
         models: Mapping[str, Forecaster] | None = None,
         settings: ForecastSettings | None = None,
         seed: int = 0,
-    ) -> Backtest:
+    ) -> Backtest | AvailabilityBacktest:
         """Fit once, forecast trips made from `start` and each following day, and score that beside baselines.
 
         Args:
             start: The first origin.
             days: How many days.
+            availability: Score forecasts of empty and full stations instead, as `backtest_availability` does.
             hours: How far each forecast looks ahead. By default, one day.
             every_hours: The hours from one origin to the next.
             observed_weather: Whether observed weather may stand in where the city has no earlier forecast.
@@ -156,6 +180,14 @@ class ForecastingMethods(CityBase):
         Example:
             >>> City("mycity").backtest("2024-04-22", 7, hours=1, every_hours=1).scores  # doctest: +SKIP
         """
+        if availability:
+            from dockcast.availability.backtest import backtest_availability
+
+            if hours is not None or every_hours != 24 or models or settings:
+                raise DockcastError("A backtest of availability takes no `hours=`, `every_hours=`, models or settings.")
+            return backtest_availability(
+                self.snapshot(), start, days, observed_weather=observed_weather, seed=seed, executor=self.executor
+            )
         from dockcast.forecast.backtest import backtest_city
 
         return backtest_city(

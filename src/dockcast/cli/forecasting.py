@@ -1,7 +1,7 @@
 """Commands that forecast demand."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
@@ -19,6 +19,7 @@ from dockcast.cli.common import (
     show,
     table_option,
 )
+from dockcast.core.errors import DockcastError
 
 app = Typer()
 forecaster = Typer(help="Fit a station forecaster once, and keep it up to date.", no_args_is_help=True)
@@ -125,6 +126,15 @@ def backtest(
     hours: Annotated[int | None, Option(help="How far each forecast looks ahead. By default, one day.")] = None,
     every_hours: Annotated[int, Option(help="The hours from one forecast to the next.")] = 24,
     observed_weather: ObservedWeather = True,
+    availability: Annotated[
+        bool, Option("--availability", help="Score forecasts of empty and full stations instead.")
+    ] = False,
+    minutes: Annotated[
+        str | None, Option(metavar="A,B", help="With --availability: how far ahead. By default 30,60,120,180.")
+    ] = None,
+    calibration: Annotated[
+        str | None, table_option("--calibration", help="With --availability: write chances beside outcomes.")
+    ] = None,
     scores: Annotated[str | None, table_option("--scores", help="Write the scores by level.")] = None,
     by_horizon: Annotated[str | None, table_option("--by-horizon", help="Write the scores by hours ahead.")] = None,
     by_station: Annotated[str | None, table_option("--by-station", help="Write the scores by station.")] = None,
@@ -135,13 +145,25 @@ def backtest(
     """Score past days' forecasts beside baselines. -o writes the forecasts."""
     from dockcast.core.tables import write_table
 
+    if availability and (hours is not None or every_hours != 24):
+        raise DockcastError("--availability takes --minutes, and neither --hours nor --every-hours.")
+    if not availability and (minutes or calibration):
+        raise DockcastError("--minutes and --calibration are for --availability. Add that, or leave them out.")
+    result: Any
     with open_city(city, cluster) as opened:
-        result = opened.backtest(
-            start, days, hours=hours, every_hours=every_hours, observed_weather=observed_weather, seed=seed
-        )
-    for table, path in ((result.scores, scores), (result.by_horizon, by_horizon), (result.by_station, by_station)):
+        if availability:
+            ahead: Any = numbers(minutes or "30,60,120,180", "--minutes", "30,60")
+            result = opened.backtest_availability(
+                start, days, minutes=ahead, observed_weather=observed_weather, seed=seed
+            )
+        else:
+            result = opened.backtest(
+                start, days, hours=hours, every_hours=every_hours, observed_weather=observed_weather, seed=seed
+            )
+    paths = {"scores": scores, "by_horizon": by_horizon, "by_station": by_station, "calibration": calibration}
+    for name, path in paths.items():
         if path:
-            write_table(table, path)
+            write_table(getattr(result, name), path)
     show(result, result.forecasts, output)
 
 

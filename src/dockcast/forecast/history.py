@@ -59,7 +59,3 @@ class Forecaster(Protocol):
 
     def predict(self, history: History, hours: np.ndarray) -> np.ndarray:
         """Mean departures and arrivals at these hour numbers, of shape (2, hours, stations)."""
-
-
-YEARS_REMEMBERED = 3
-MIN_DAYS = 14

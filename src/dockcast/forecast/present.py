@@ -47,6 +47,7 @@ class Present:
         known: What else was known.
         recorder: The history, cut at the origin.
         profiles: The model's, with the stations that have opened since midnight.
+        at_work: Which of their stations have had a trip since then, or have newly begun renting.
         last_hours: The last day learnt, and the hours since.
         outages: The model's, with those hours.
         totals: The system's forecast.
@@ -56,6 +57,7 @@ class Present:
     known: Known
     recorder: Recorder
     profiles: Profiles
+    at_work: np.ndarray
     last_hours: list[Comparison]
     outages: Outages
     totals: Totals
@@ -76,7 +78,8 @@ class Present:
         if (newcomers := recorder.newcomers(at_work | known.renting)).height:
             profiles = profiles.with_stations(newcomers)
             recorder = Recorder.of(history, profiles)
-        profiles = profiles.opened(recorder.gather(at_work), recorder.gather(known.renting))
+        at_work = recorder.gather(at_work)
+        profiles = profiles.opened(at_work, recorder.gather(known.renting))
 
         last_hours, outages, made = profiles.recent[-1:], model.outages, model.made
         if today:
@@ -88,7 +91,7 @@ class Present:
         covariates = known.covariates
         origin, rows = (known.origin - covariates.start) // HOUR, covariates.rows(hours + model.start // HOUR)
         totals = Totals(model.system, covariates, origin, rows, made[hours])
-        return cls(model, known, recorder, profiles, last_hours, outages, totals)
+        return cls(model, known, recorder, profiles, at_work, last_hours, outages, totals)
 
     @property
     def history(self) -> History:
@@ -107,7 +110,7 @@ class Present:
     def is_open(self) -> np.ndarray:
         """Which of them are still in service: not silent for longer than chance explains, or else renting."""
         sums, is_open = self.profiles.sums, self.profiles.sums.started.copy()
-        if len(sums.activity) and (silent := is_open & (sums.silence > 0)).any():
+        if len(sums.activity) and (silent := is_open & (sums.activity[-1] == 0) & ~self.at_work).any():
             activity = np.column_stack([sums.activity[:, silent], sums.activity[:, ~silent].sum(axis=1)])
             is_open[silent] = in_service(activity, np.ones(len(activity), bool))[-1, :-1]
         return self.recorder.scatter(is_open) | (self.started & self.known.renting)

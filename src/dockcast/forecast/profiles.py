@@ -243,8 +243,11 @@ class Profiles:
             sums.started = sums.started | is_first_day
             self._forget("_long_run", "neighbour_links")
         exposure = totals[..., None] * recorded.usable
-        expected = self.long_run(day.kind)[:, day.clock] * exposure
-        sums.silence = np.where(activity > 0, 0, sums.silence + expected.sum(axis=(0, 1)))
+        if_usable = self.long_run(day.kind)[:, day.clock] * totals[..., None]
+        expected = if_usable * recorded.usable
+        is_absent = ~recorded.is_known.any(axis=(0, 1))  # from a whole day's files or feed: as good as closed
+        missed = np.where(is_absent, if_usable, expected).sum(axis=(0, 1))
+        sums.silence = np.where(activity > 0, 0, sums.silence + missed)
 
         teaches = np.broadcast_to(sums.started & (sums.silence < settings.closed_after), counts.shape).copy()
         teaches[..., is_first_day] &= counts[..., is_first_day].sum(axis=0).cumsum(axis=0) > 0  # from its first trip
