@@ -25,7 +25,7 @@ def polled(city, write):
         return write(name, json.dumps({"last_updated": NOON // 1_000_000, "data": {"stations": stations}}))
 
     listed = [
-        {"station_id": id_, "name": id_.title(), "lat": 50 + number / 100, "lon": 8.0, "capacity": capacity}
+        {"station_id": id_, "name": f"Street {number}", "lat": 50 + number / 100, "lon": 8.0, "capacity": capacity}
         | {"is_virtual_station": id_ == "painted"}
         for number, (id_, (capacity, *_)) in enumerate(STATIONS.items())
     ]

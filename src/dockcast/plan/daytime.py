@@ -51,8 +51,8 @@ class DispatchSettings:
         extra_spread: Added to the variance of a station's net flow, as a share of Poisson's. Forecasts err, and
             riders come in groups.
         patience_stops: The number of typical stops over which the worth of a later stop falls by a factor of e.
-        beam_price: What the search expects a typical stop to save, as a share of the best stops' gains.
-        work_cost: What a typical stop's time must save to be spent at all, as such a share.
+        beam_price: What the search expects of a van's time, as a share of what a quick first route earns.
+        work_cost: What a typical stop's time must save to be spent at all, as a share of the best stops' gains.
         least_gain: The same in trips, when all stations are nearly right.
         trifle: A planned list is kept unless another is better by this share.
         stops: The most stops in a route, with the van's own station.
@@ -68,7 +68,7 @@ class DispatchSettings:
     later_price: float = 0.5
     extra_spread: float = 0.5
     patience_stops: float = 3.5
-    beam_price: float = 0.4
+    beam_price: float = 0.7
     work_cost: float = 0.03
     least_gain: float = 0.03
     trifle: float = 0.1
@@ -165,9 +165,9 @@ def plan_daytime(situation: Situation, costs: Costs, settings: DispatchSettings)
     )
     choices = candidates(problem.minutes, best_gains, stop_minutes, settings.nearest, settings.richest)
     lanes = min(-(-settings.width * settings.nearest // len(problem.stock)), MAX_LANES)  # few stations must repeat
-    beam = Beam(choices, settings.beam_price * going_gain / stop_minutes, settings.width, settings.load_classes, lanes)
+    beam = Beam(choices, going_gain / stop_minutes, settings.width, settings.load_classes, lanes)
     planned = [crew.planned for crew in situation.crews]
-    return problem, route_together(problem, beam, settings.stops, planned, settings.trifle)
+    return problem, route_together(problem, beam, settings.stops, planned, settings.trifle, settings.beam_price)
 
 
 def _typical_stop_minutes(situation: Situation) -> float:

@@ -7,9 +7,12 @@ import numpy as np
 from dockcast.plan.beam import EMPTY, Beam, Left, best_route
 from dockcast.plan.problem import Problem, Stops
 
+PILOT_WIDTH = 2
+PILOT_PRICE = 0.15  # of the beam's: too high a price favours quick, trifling stops, and too low a one does little harm
+
 
 def route_together(
-    problem: Problem, beam: Beam, stops: int, planned: Sequence[Sequence[int]], trifle: float
+    problem: Problem, beam: Beam, stops: int, planned: Sequence[Sequence[int]], trifle: float, price_share: float
 ) -> list[Stops]:
     """Routes for all the vans.
 
@@ -18,16 +21,18 @@ def route_together(
 
     Args:
         problem: What to solve.
-        beam: How widely to search.
+        beam: How widely to search, with a first guess at the price of time.
         stops: The most in a route.
         planned: By van: the stations that it was told to go to after its own.
         trifle: Those are kept unless a change is better by this share.
+        price_share: The price of a van's time, as a share of the rate at which a quick first route saves trips.
     """
     board = _Board(problem, beam, stops, planned, trifle)
     order = np.argsort(problem.ready, kind="stable").tolist()
     for van in order:
         board.put(van, best_route(problem, van, board.left, beam, 1))
     for van in order:
+        board.set_price(van, price_share)
         board.choose(van)
     for place, van in enumerate(order[1:], start=1):
         board.try_before(van, order[problem.minutes[problem.start[van], problem.start[order[:place]]].argmin()])
@@ -38,7 +43,8 @@ class _Board:
     """The routes so far, and what they leave."""
 
     def __init__(self, problem: Problem, beam: Beam, stops: int, planned: Sequence[Sequence[int]], trifle: float):
-        self.problem, self.beam, self.stops, self.planned, self.trifle = problem, beam, stops, planned, trifle
+        self.problem, self.stops, self.planned, self.trifle = problem, stops, planned, trifle
+        self.beams = [beam] * len(problem.start)
         self.left = Left(problem.stock.copy(), problem.broken.copy())
         self.routes: list[np.ndarray] = [np.zeros(0)] * len(problem.start)
 
@@ -49,13 +55,22 @@ class _Board:
                 self.left.broken[station] -= sign * collected
         self.routes[van] = route
 
+    def set_price(self, van: int, share: float) -> None:
+        self.put(van, self.routes[van][:0])
+        beam, patience = self.beams[van], self.problem.patience
+        pilot = beam._replace(width=PILOT_WIDTH, price=PILOT_PRICE * beam.price)
+        route = best_route(self.problem, van, self.left, pilot, self.stops)
+        start, end = np.exp(-np.array([self.problem.ready[van], route[-1]["clock"]]) / patience)
+        rate = max(_worth(route), 0) / max(patience * (start - end), 1e-9)  # for each discounted minute
+        self.beams[van] = beam._replace(price=float(share * rate))
+
     def choose(self, van: int) -> None:
         """The best route, unless one that keeps the planned stops, or at least the next, is nearly as good."""
         self.put(van, self.routes[van][:0])
-        best, planned = best_route(self.problem, van, self.left, self.beam, self.stops), self.planned[van]
+        best, planned = best_route(self.problem, van, self.left, self.beams[van], self.stops), self.planned[van]
         for kept in sorted({min(len(planned), self.stops - 1), min(len(planned), 1)} - {0}, reverse=True):
             path = [self.problem.start[van], *planned[:kept]]
-            route = best_route(self.problem, van, self.left, _along(self.beam, path), self.stops)
+            route = best_route(self.problem, van, self.left, _along(self.beams[van], path), self.stops)
             if route["station"][: len(path)].tolist() == path and not _beats(_worth(best), _worth(route), self.trifle):
                 best = route
                 break
