@@ -1,7 +1,7 @@
 """Scoring what would have been forecast on past days."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
@@ -12,7 +12,7 @@ from dockcast.city.panel import DIRECTIONS
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.errors import DockcastError
 from dockcast.core.notices import Notice
-from dockcast.core.parallel import threads
+from dockcast.core.parallel import cores
 from dockcast.core.summary import Block, Summary
 from dockcast.forecast.baselines import HourOfWeekMean
 from dockcast.forecast.history import Forecaster
@@ -155,9 +155,8 @@ def backtest_city(
     levels = [Level.of(name, stations, seed) for name in LEVELS if name != "zone" or stations["latitude"].count()]
     scorer = _Scorer(hours, others, levels, [level.overdispersion(first, first.started) for level in levels], scored)
     # Users' models may not be safe in threads, and a small city's arrays are too short to gain by them.
-    with (
-        threads() if executor is None and not models and len(scored) >= THREADS_FROM else nullcontext(executor) as pool
-    ):
+    in_threads = executor is None and not models and len(scored) >= THREADS_FROM
+    with ThreadPoolExecutor(cores()) if in_threads else nullcontext(executor) as pool:
         results = rolling.run(scorer, pool, "Backtesting")
 
     scores, by_horizon, by_station = _score_tables(results, stations["station"].filter(scored))

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import optimize, special
 
+STEPS_AT_ONCE = 4  # between droppings of the cells that are done
 STEPPED_UP_TO = 40  # above this mean, inverting the distribution is quicker than adding up its terms
 
 
 def _size_and_chance(mean: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The parameters n and p of `scipy.stats.nbinom`. A variance at or below the mean gives a Poisson."""
     mean = np.maximum(mean.astype(float), 1e-9)
     chance = np.minimum(mean / np.maximum(variance, 1e-12), 1 - 1e-7)
     return mean * chance / (1 - chance), chance
@@ -27,12 +29,15 @@ def quantiles_of(mean: np.ndarray, variance: np.ndarray, levels: Sequence[float]
     size, miss = size[cells], 1 - chance[cells]
     term = chance[cells] ** size
     total, count = term.copy(), 0
-    while (open_cells := total < targets.max(initial=0)).any():
-        cells, size, miss, term, total = (array[open_cells] for array in (cells, size, miss, term, total))
-        for row, level in zip(result, levels, strict=True):
-            row[cells[total < level]] = count + 1
-        term *= (size + count) / (count + 1) * miss
-        total, count = total + term, count + 1
+    while len(cells):
+        below = np.zeros((len(levels), len(cells)), np.int32)
+        for _ in range(STEPS_AT_ONCE):
+            below += total < targets
+            term *= (size + count) / (count + 1) * miss
+            total, count = total + term, count + 1
+        result[:, cells] += below
+        is_open = total < targets.max(initial=0)
+        cells, size, miss, term, total = (array[is_open] for array in (cells, size, miss, term, total))
     return result.reshape(len(levels), *mean.shape)
 
 
@@ -60,11 +65,11 @@ def fit_overdispersion(count: np.ndarray, mean: np.ndarray, terms: np.ndarray) -
     count, mean = count.astype(float), np.maximum(mean.astype(float), 1e-3)
 
     def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:
-        excess = np.exp(logs) @ terms + 1e-6 * mean
-        size, chance = mean**2 / excess, mean / (mean + excess)
+        extra = np.exp(logs) @ terms + 1e-6 * mean
+        size, chance = mean**2 / extra, mean / (mean + extra)
         by_size = special.digamma(count + size) - special.digamma(size) + np.log(chance)
-        by_excess = -by_size * size / excess - (size / chance - count / (1 - chance)) * chance / (mean + excess)
-        return -_log_chance(count, size, chance).mean(), -np.exp(logs) * (terms @ by_excess) / len(count)
+        by_extra = -by_size * size / extra - (size / chance - count / (1 - chance)) * chance / (mean + extra)
+        return -_log_chance(count, size, chance).mean(), -np.exp(logs) * (terms @ by_extra) / len(count)
 
     start = np.log(0.2 * mean.mean() / (terms.mean(axis=1) + 1e-9)).clip(-10, 2)
     return np.exp(
