@@ -1,6 +1,6 @@
 """The true demand of a simulated city, and trips drawn from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from dockcast.city.calendar import country_holidays
+from dockcast.city.calendar import country_calendar
 from dockcast.city.gaps import day_numbers
 from dockcast.core.clock import HOUR, MINUTE, SECOND, hour_grid, midnight
-from dockcast.core.errors import require_between
+from dockcast.core.errors import DockcastError, require_between, some
 from dockcast.core.geometry import distances, to_metres
+from dockcast.simulate.incidents import Incident, Schedule
 from dockcast.simulate.weather import simulated_weather, spread_over_hours
 
 TIMEZONE, COUNTRY = "Europe/London", "GB-ENG"
@@ -83,6 +84,7 @@ class World:
         places: `station`, `name`, `latitude`, `longitude` and `capacity`.
         daily_weather: `date`, the mean, least and greatest temperature, `precipitation` and `cloud_cover`.
         daily_totals: The trips expected on each day.
+        incidents: Strikes, closures and unlisted holidays to plant.
 
     >>> World(stations=5, days=7).departure_rates().shape
     (504, 5)
@@ -96,6 +98,7 @@ class World:
     places: pl.DataFrame | None = None
     daily_weather: pl.DataFrame | None = None
     daily_totals: np.ndarray | None = None
+    incidents: Sequence[Incident] = ()
 
     def __post_init__(self) -> None:
         self.stations = self.stations if self.places is None else self.places.height
@@ -171,11 +174,20 @@ class World:
         return flows / flows.sum(axis=(1, 2), keepdims=True)
 
     @cached_property
+    def schedule(self) -> Schedule:
+        """The country's days off, with the incidents planted."""
+        dates = self.hours.dt.date()
+        calendar = country_calendar(COUNTRY, dates[0].year, dates[-1].year)
+        day_off = pl.select(calendar.is_day_off(pl.lit(dates))).to_series().to_numpy(writable=True)
+        schedule = Schedule(self.hours, day_off, np.ones(len(dates)), [])
+        for incident in self.incidents:
+            incident.apply(schedule)
+        return schedule
+
+    @cached_property
     def purpose_rates(self) -> np.ndarray:
-        """Hour by purpose: the expected trips."""
-        dates, day = self.hours.dt.date(), day_numbers(self.hours)
-        holidays = list(country_holidays(COUNTRY, dates[0].year, dates[-1].year))
-        day_off = ((self.hours.dt.weekday() > 5) | dates.is_in(holidays)).to_numpy()
+        """Hour by purpose: the expected trips, before any station is shut."""
+        day, day_off = day_numbers(self.hours), self.schedule.day_off
         wet = np.minimum(self.weather["precipitation"].to_numpy(), 1.0) ** 0.5
         degrees, clear = self.weather["temperature"].to_numpy() - 12, 0.5 - self.weather["cloud_cover"].to_numpy() / 100
         rates = []
@@ -190,11 +202,25 @@ class World:
         scale = np.full(len(daily), self.trips_per_day / daily[: self.days].mean())
         if self.daily_totals is not None:
             scale[: self.days] = self.daily_totals / daily[: self.days]
-        return hourly * scale[day, None]
+        return hourly * (scale[day] * self.schedule.factor)[:, None]
 
     def departure_rates(self) -> np.ndarray:
         """Hour by station: the true expected departures."""
-        return self.purpose_rates @ self.flows.sum(axis=2)
+        rates = self.purpose_rates @ self.flows.sum(axis=2)
+        for hour in np.flatnonzero(self._is_shut.any(axis=1)):
+            is_open = ~self._is_shut[hour]
+            rates[hour] = self.purpose_rates[hour] @ (self.flows @ is_open) * is_open
+        return rates
+
+    @cached_property
+    def _is_shut(self) -> np.ndarray:
+        """Hour by station."""
+        is_shut = np.zeros((len(self.hours), self.stations), bool)
+        for hours, stations in self.schedule.closed:
+            if unknown := set(stations) - set(self.station_table["station"]):
+                raise DockcastError(f"A closure names stations that the world lacks: {some(sorted(unknown))}.")
+            is_shut[hours] |= self.station_table["station"].is_in(list(stations)).to_numpy()
+        return is_shut
 
     def weeks(self) -> Iterator[pl.DataFrame]:
         """The trips that people want to make, in order, a week at a time. Times are UTC microseconds."""
@@ -222,4 +248,9 @@ class World:
                         {"start": start, "end": end, "origin": origin, "destination": destination, "casual": casual}
                     )
                 )
-            yield pl.concat(pieces).sort("start", maintain_order=True)
+            trips = pl.concat(pieces).sort("start", maintain_order=True)
+            yield self._without_shut_stations(trips) if self.schedule.closed else trips
+
+    def _without_shut_stations(self, trips: pl.DataFrame) -> pl.DataFrame:
+        hour = ((trips["start"] - self.hours.dt.epoch("us")[0]) // HOUR).to_numpy()
+        return trips.filter(~self._is_shut[hour, trips["origin"]] & ~self._is_shut[hour, trips["destination"]])
