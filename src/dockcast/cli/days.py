@@ -24,7 +24,7 @@ from dockcast.core.errors import DockcastError
 if TYPE_CHECKING:
     from dockcast.api import City
 
-app = Typer(help="Classify each day's weather and day type from its trips.", no_args_is_help=True)
+app = Typer(help="Find unusual days, and classify each day's weather and day type.", no_args_is_help=True)
 Epochs = Annotated[int, Option(help="For the neural networks.")]
 Device = Annotated[str | None, Option(metavar="cpu|cuda", help="By default CUDA if present, and otherwise the CPU.")]
 SeparateHeads = Annotated[
@@ -35,6 +35,9 @@ Features = Annotated[
 ]
 Boundaries = Annotated[Path | None, Option(metavar="FILE", help="The shapes of the areas in --features.")]
 Hours = Annotated[str, Option(metavar="FROM-TO", help="Use this part of each day. It needs hourly weather.")]
+Reference = Annotated[
+    str | None, Option(metavar="MODEL", help="Compare each model with this one. By default `default`, or the first.")
+]
 District = Annotated[str | None, Option(metavar="A,B", help="Use only the trips among these stations.")]
 
 
@@ -50,11 +53,34 @@ def _days(city: "City", hours: str, district: str | None) -> Any:
 
 
 @app.command()
+def unusual(
+    city: CityPath,
+    threshold: Annotated[float, Option(help="How surprising a day must be, in standard deviations.")] = 3.5,
+    zones: Zones = None,
+    seed: Seed = 0,
+    cluster: Cluster = None,
+    events: Annotated[str | None, table_option("--events", help="Write them as events, for `dockcast add`.")] = None,
+    calendar: Annotated[str | None, table_option("--calendar", help="Write every day, usual or not.")] = None,
+    output: Output = None,
+) -> None:
+    """List the days that calendar and weather do not explain, with the reasons."""
+    from dockcast.core.tables import write_table
+
+    with open_city(city, cluster) as opened:
+        result = opened.unusual_days(threshold=threshold, zones=zones, seed=seed)
+    for table, path in ((result.events, events), (result.calendar, calendar)):
+        if path:
+            write_table(table, path)
+    show(result, result.table, output)
+
+
+@app.command()
 def compare(
     city: CityPath,
     split: Annotated[str, Option(metavar="blocks|random")] = "blocks",
     models: Models = None,
     seeds: Annotated[int, Option(help="Average over this many seeds.")] = 1,
+    reference: Reference = None,
     epochs: Epochs = 500,
     batch_size: int = 32,
     zones: Zones = None,
@@ -77,6 +103,7 @@ def compare(
             names(models),
             split=split,
             seeds=seeds,
+            reference=reference,
             days=_days(opened, hours, district),
             features=node_features(opened, features, boundaries),
             epochs=epochs,

@@ -1,13 +1,5 @@
-"""Classifying each day's weather and day type from its trip graph: Sato et al. (2023), and dockcast's own model."""
+"""Unusual days, and each day's weather and day type from its trips: Sato et al. (2023), and dockcast's own model."""
 
-from dockcast.core.lazy import lazy_names
+import lazy_loader
 
-__all__, __getattr__ = lazy_names(
-    __name__,
-    {
-        "base": ["Training"],
-        "data": ["CLASSES", "Days"],
-        "models": ["load_model", "save_model"],
-        "network": ["DayNetwork"],
-    },
-)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,50 +1,61 @@
 """What all day classifiers share."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
-from dockcast.core.errors import require_between, require_choice
-from dockcast.days.data import Days
+from dockcast.core.model_file import restore
+from dockcast.days.data import WHOLE_DAY, Days
+from dockcast.days.labels import WEATHERS
+from dockcast.days.settings import Training
 
 NODE_COLUMNS = {"station": pl.String, "latitude": pl.Float64, "longitude": pl.Float64}
 
 
-@dataclass(frozen=True)
-class Training:
-    """Settings of the day classifiers. All but `zones` and `seed` concern the neural networks alone."""
-
-    epochs: int = 500
-    batch_size: int = 32
-    zones: int | None = None
-    separate_heads: bool = False
-    device: str | None = None
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        require_between(self.epochs, 1, np.inf, "--epochs")
-        require_between(self.batch_size, 1, np.inf, "--batch-size")
-        require_choice(self.device or "cpu", ("cpu", "cuda"), "device")
-
-
 class DayClassifier:
-    """Three steps, so that the costly `inputs` can be worked out once and shared by every fold and seed."""
+    """Tells a day's weather and day type. `City.fit_days` makes one, and `City.predict_days` uses it.
+
+    It works in steps, so that the costly `inputs` can be worked out once and shared by every fold and seed.
+
+    Attributes:
+        name: The kind of model, such as `default` or `paper-4`.
+        training: Its settings.
+        stations: `station`, `latitude` and `longitude` of those that it knows.
+        hours: The part of each day that it sees.
+        is_district: Whether it leaves out the trips of other stations.
+        needs_trips: Whether it uses what counts and status do not show, such as where rides went.
+        trained_on: The dates that it learnt from, as text.
+        weather_shares: How common each of `WEATHERS` was on those.
+    """
+
+    judges_its_own_days: ClassVar[bool] = False  # whether a part of it that never saw a training day judges that day
+    fitted: ClassVar[dict[str, Any]] = {
+        "stations": pl.DataFrame,
+        "hours": tuple[int, int],
+        "is_district": bool,
+        "needs_trips": bool,
+        "trained_on": list[str],
+        "weather_shares": list[float],
+    }
 
     def __init__(self, name: str, training: Training) -> None:
         self.name, self.training = name, training
-        self.nodes: dict[str, list[Any]] = {}
-        self.hours = (0, 24)
-        self.is_district = False
+        self.stations = pl.DataFrame(schema=NODE_COLUMNS)
+        self.hours = WHOLE_DAY
+        self.is_district = self.needs_trips = False
         self.trained_on: list[str] = []
+        self.weather_shares = [1 / len(WEATHERS)] * len(WEATHERS)
 
     def adopt(self, days: Days, attributes: pl.DataFrame | None = None) -> None:
         """Fix what depends on the stations and not on any label: zones and node features."""
-        self.nodes, self.hours = days.graphs.stations.select(list(NODE_COLUMNS)).to_dict(as_series=False), days.hours
-        self.is_district = days.is_district
+        self.stations = days.graphs.stations.select(list(NODE_COLUMNS))
+        self.hours, self.is_district = days.hours, days.is_district
 
     def inputs(self, days: Days) -> Any:
+        """What the model sees of these days, for `fit` and `probabilities`."""
         raise NotImplementedError
 
     def fit(self, inputs: Any, facts: pl.DataFrame, rows: np.ndarray) -> None:
@@ -55,33 +66,16 @@ class DayClassifier:
         """Row by class."""
         raise NotImplementedError
 
-    @property
-    def judges_its_own_days(self) -> bool:
-        """Whether a day that was trained on is still judged by a model that never saw it."""
-        return False
+    def tells_weather(self, days: Days) -> np.ndarray:
+        """By day, whether its answer about the weather is worth giving."""
+        return days.has_temperatures
 
-    @property
-    def stations(self) -> pl.DataFrame:
-        return pl.DataFrame(self.nodes, NODE_COLUMNS)
+    def to_state(self) -> dict[str, Any]:
+        """The settings and what was learnt, for `core.model_file.write_model_file`."""
+        fitted = {name: getattr(self, name) for name in self.fitted}
+        return {"model": self.name, "settings": replace(self.training, device=None), "fitted": fitted}
 
-
-def joint(weather: np.ndarray, day_type: np.ndarray) -> np.ndarray:
-    """The six classes' probabilities, from those of the weather and of the day type."""
-    return (day_type[:, :, None] * weather[:, None, :]).reshape(len(weather), -1)
-
-
-def all_classes(classifier: Any, features: np.ndarray, classes: int) -> np.ndarray:
-    """A scikit-learn classifier's probabilities, with zeros for the classes that its training lacked."""
-    result = np.zeros((len(features), classes))
-    result[:, classifier.classes_] = classifier.predict_proba(features)
-    return result
-
-
-def fitted(classifier: Any, features: np.ndarray, labels: np.ndarray) -> Any:
-    from sklearn.dummy import DummyClassifier
-
-    return (classifier if len(set(labels)) > 1 else DummyClassifier()).fit(features, labels)
-
-
-def filled(features: np.ndarray, means: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(features), means, features)
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Take what was learnt from a saved `to_state`."""
+        for name, kind in self.fitted.items():
+            setattr(self, name, restore(kind, state["fitted"][name]))

@@ -1,161 +1,128 @@
 """dockcast's own day classifier."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.preprocessing import scale
 
-from dockcast.core.scores import cross_entropy
 from dockcast.core.splits import block_folds
 from dockcast.days import features
-from dockcast.days.base import DayClassifier, all_classes, fitted, joint
+from dockcast.days.base import DayClassifier
 from dockcast.days.data import Days
-from dockcast.graph.zones import default_zones, station_zones
+from dockcast.days.graph_features import graph_features
+from dockcast.days.heads import NO_FOLD, Groups, Head, take
+from dockcast.days.labels import DAY_TYPES, WEATHERS, day_type_of, joint, weather_of
+from dockcast.days.paired import paired_interval
+from dockcast.days.settings import HeadSettings
+from dockcast.days.usual import Usual
+from dockcast.graph.zones import station_zones
 
-# For each head, the groups of features that it sees and their scale. A smaller scale is held back more.
-WEATHER_HEAD = {
-    "shortfall": 0.25,
-    "temperatures": 0.35,
-    "spells": 0.15,
-    "season": 0.2,
-    "graph": 0.12,
-    "zones": 0.04,
-    "rhythm": 0.04,
-}
-DAY_TYPE_HEAD = {"rhythm": 0.35, "graph": 0.25, "zones": 0.1}
-TREES_IGNORE = {"weather": ("zones", "rhythm"), "day type": ("zones",)}
-WITHOUT = {"default-no-graph": ("graph", "zones"), "default-no-temperatures": ("temperatures", "season")}
-RIDGE = 1.0
-TREES_SHARE = 0.25
-SHARPNESS = np.geomspace(0.5, 2.5, 25)
+TEMPERATURE_GROUPS = ("temperatures", "season")
+WITHOUT = {"default-no-graph": ("graph", "zones"), "default-no-temperatures": TEMPERATURE_GROUPS}
+RAIN_SCALE = 3.0  # per mm: rain is learnt as log(1 + 3 mm), so that a drizzle already stands apart from a dry day
+BEATS_MAJORITY = 0.9  # the confidence of an interval that must lie above zero: one chance in twenty of a fluke
 
 
 @dataclass
 class DayFeatures:
-    groups: dict[str, np.ndarray]
-    fingerprints: list[str]  # a day is known by its hourly trips, never by its date
+    """Each day's features by group. Its date only chooses the member that judges it."""
 
-
-class Head:
-    """Kernel ridge regression, turned into probabilities by a logistic regression, and averaged with extra trees.
-
-    The regression may also learn `amounts`, such as how much it rained. Those say more than a class does, which
-    matters with so few days. They are targets in training, and never inputs.
-    """
-
-    def __init__(self, scales: dict[str, float], trees_ignore: tuple[str, ...], classes: int) -> None:
-        self.scales, self.trees_ignore, self.classes = scales, trees_ignore, classes
-
-    def fit(
-        self, groups: dict[str, np.ndarray], rows: np.ndarray, labels: np.ndarray, amounts: np.ndarray, seed: int
-    ) -> "Head":
-        self.moments = {
-            name: (groups[name][rows].mean(axis=0), groups[name][rows].std(axis=0) + 1e-6) for name in self.scales
-        }
-        self.examples, branching = self._designs(groups, rows)
-        targets = np.nan_to_num(scale(np.column_stack([amounts, labels == 0, labels == self.classes - 1])))
-        inverse = np.linalg.inv(self._kernel(self.examples) + RIDGE * np.eye(len(rows)))
-        self.weights = inverse @ targets
-        each_left_out = targets - self.weights / np.diag(inverse)[:, None]
-        self.link = fitted(LogisticRegression(), each_left_out, labels)
-        self.trees = fitted(
-            ExtraTreesClassifier(60, min_samples_leaf=2, max_features=0.3, random_state=seed), branching, labels
-        )
-        return self
-
-    def probabilities(self, groups: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
-        smooth, branching = self._designs(groups, rows)
-        regressed = all_classes(self.link, self._kernel(smooth) @ self.weights, self.classes)
-        return (1 - TREES_SHARE) * regressed + TREES_SHARE * all_classes(self.trees, branching, self.classes)
-
-    def _kernel(self, design: np.ndarray) -> np.ndarray:
-        return rbf_kernel(design, self.examples, gamma=0.1) + 0.03 * design @ self.examples.T + 1
-
-    def _designs(self, groups: dict[str, np.ndarray], rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scaled = {
-            name: np.nan_to_num((groups[name][rows] - mean) / spread).clip(-4, 4) * self.scales[name]
-            for name, (mean, spread) in self.moments.items()
-        }
-        return np.hstack(list(scaled.values())), np.hstack(
-            [part for name, part in scaled.items() if name not in self.trees_ignore]
-        )
+    groups: Groups
+    dates: list[str]
+    has_temperatures: np.ndarray
 
 
 class DefaultDays(DayClassifier):
     """Separate heads for weather and day type, over a day's rhythm, its graph and its temperatures.
 
     Each station's surprises are passed along the day's trips and pooled by zone, with fixed weights as in a
-    simplified graph convolution: a few hundred days are too few to learn them. There is a member for each of five
-    folds. Their held-out answers calibrate the probabilities, and judge the days that the others trained on.
+    simplified graph convolution. Each head has a member for each of five folds. Their held-out answers calibrate the
+    probabilities, and judge the days that the others trained on.
+
+    Attributes:
+        zone: Each station's, from 0.
+        fold_of: Each training date's fold.
+        day_type: The head for the day type.
+        weather: The head for the weather.
+        weather_from_trips: The head for days without temperatures, if it beat the majority on held-out days.
     """
+
+    judges_its_own_days: ClassVar[bool] = True
+    fitted: ClassVar[dict[str, Any]] = DayClassifier.fitted | {
+        "zone": np.ndarray,
+        "fold_of": dict[str, int],
+        "day_type": Head,
+        "weather": Head,
+        "weather_from_trips": Head | None,
+    }
 
     def adopt(self, days: Days, attributes: pl.DataFrame | None = None) -> None:
         super().adopt(days)
-        stations = days.graphs.stations
-        self.zone = np.zeros(stations.height, int)
-        if placed := stations["latitude"].count():
-            zones = station_zones(stations, self.training.zones or default_zones(placed), seed=self.training.seed)
+        self.needs_trips = bool(days.facts["from_trips"].all())
+        self.zone = np.zeros(self.stations.height, int)
+        if self.stations["latitude"].count():
+            zones = station_zones(self.stations, self.training.zones, seed=self.training.seed)
             self.zone = zones["zone"].rank("dense").to_numpy().astype(int) - 1
 
-    def inputs(self, days: Days) -> DayFeatures:
-        whole, zones = features.graph_features(days.graphs, self.zone)
-        groups = {
-            "rhythm": features.rhythm_features(days.graphs),
-            "shortfall": features.shortfall_features(days.graphs),
+    def named_features(self, days: Days) -> dict[str, features.Features]:
+        """Every feature of these days, by group and by name."""
+        settings, graphs, departures = self.training.feature_settings, days.graphs, days.graphs.departures
+        similar, recent = Usual.similar(departures, settings), Usual.recent(len(days), settings)
+
+        def rides(usual: Usual) -> features.Features:
+            return features.ride_mix_anomalies(graphs, usual, settings) if self.needs_trips else {}
+
+        shortfall = features.shortfall_features(departures, rides(similar), similar, settings)
+        graph, zones = graph_features(graphs, self.zone, similar, recent, settings, trips=self.needs_trips)
+        return {
+            "rhythm": features.rhythm_features(departures, rides(recent), recent, settings),
+            "shortfall": shortfall,
+            "spells": features.spell_features(shortfall, settings),
+            "temperatures": features.temperature_features(days, settings),
+            "season": features.season_features(days, settings),
+            "graph": graph,
+            "zones": zones,
         }
-        groups |= {"temperatures": features.temperature_features(days), "graph": whole, "zones": zones}
-        groups["spells"], groups["season"] = features.spell_features(groups["shortfall"], days)
-        return DayFeatures(groups, [" ".join(map(str, hours.astype(int))) for hours in days.graphs.by_hour[:, :, 0]])
+
+    def inputs(self, days: Days) -> DayFeatures:
+        groups = {name: features.as_matrix(group) for name, group in self.named_features(days).items()}
+        return DayFeatures(groups, days.facts["date"].cast(pl.String).to_list(), days.has_temperatures)
 
     def fit(self, inputs: DayFeatures, facts: pl.DataFrame, rows: np.ndarray) -> None:
-        labels, fold = (
-            facts["label"].gather(rows).to_numpy(),
-            np.unique(block_folds(facts["date"].gather(rows)), return_inverse=True)[1],
-        )
-        self.fold_of = {inputs.fingerprints[row]: int(number) for row, number in zip(rows, fold, strict=True)}
-        rain_and_cloud = facts[rows].select((3 * pl.col("precipitation")).log1p(), "cloud_cover").to_numpy()
-        self.members: list[list[Head]] = []
-        self.sharpness: list[float] = []
-        for what, scales, target in (("weather", WEATHER_HEAD, labels % 3), ("day type", DAY_TYPE_HEAD, labels // 3)):
-            seen = {name: size for name, size in scales.items() if name not in WITHOUT.get(self.name, ())}
-            classes, heads = 3 if what == "weather" else 2, []
-            amounts = rain_and_cloud if what == "weather" else rain_and_cloud[:, :0]
-            held_out = np.zeros((len(rows), classes))
-            for number in range(fold.max() + 1):
-                head = Head(seen, TREES_IGNORE[what], classes).fit(
-                    inputs.groups,
-                    rows[fold != number],
-                    target[fold != number],
-                    amounts[fold != number],
-                    self.training.seed * 5 + number,
-                )
-                held_out[fold == number] = head.probabilities(inputs.groups, rows[fold == number])
-                heads.append(head)
-            self.members.append(heads)
-            self.sharpness.append(
-                float(min(SHARPNESS, key=lambda power: cross_entropy(target, _sharpened(held_out, power))))
-            )
+        facts, groups, seed = facts[rows], take(inputs.groups, rows), self.training.seed
+        labels, fold = facts["label"].to_numpy(), np.unique(block_folds(facts["date"]), return_inverse=True)[1]
+        self.fold_of = {inputs.dates[row]: int(number) for row, number in zip(rows, fold, strict=True)}
+        amounts = facts.select((RAIN_SCALE * pl.col("precipitation")).log1p(), "cloud_cover").to_numpy()
+        unseen, weather = WITHOUT.get(self.name, ()), weather_of(labels)
+
+        settings = _without(self.training.day_type_head, unseen)
+        self.day_type = Head.fit(groups, day_type_of(labels), len(DAY_TYPES), amounts[:, :0], fold, settings, seed)
+        settings = _without(self.training.weather_head, unseen)
+        self.weather = fallback = Head.fit(groups, weather, len(WEATHERS), amounts, fold, settings, seed)
+        if self._uses_temperatures:
+            settings = replace(_without(settings, TEMPERATURE_GROUPS), trees_weight=0.0)  # trees are most of the time
+            fallback = Head.fit(groups, weather, len(WEATHERS), amounts, fold, settings, seed)
+
+        is_right = fallback.probabilities(groups, fold).argmax(axis=1) == weather
+        gain = is_right.astype(float) - (weather == np.bincount(weather).argmax())
+        self.weather_from_trips = fallback if paired_interval(gain, facts["date"], BEATS_MAJORITY).low > 0 else None
 
     def probabilities(self, inputs: DayFeatures, rows: np.ndarray) -> np.ndarray:
-        fold = np.array([self.fold_of.get(inputs.fingerprints[row], -1) for row in rows])
-        answers = []
-        for heads, power in zip(self.members, self.sharpness, strict=True):
-            votes = np.stack([head.probabilities(inputs.groups, rows) for head in heads])
-            answers.append(
-                _sharpened(np.where(fold[:, None] < 0, votes.mean(axis=0), votes[fold, np.arange(len(rows))]), power)
-            )
-        return joint(*answers)
+        groups = take(inputs.groups, rows)
+        fold = np.array([self.fold_of.get(inputs.dates[row], NO_FOLD) for row in rows])
+        weather = self.weather.probabilities(groups, fold)
+        if self.weather_from_trips is not None and (lacking := ~inputs.has_temperatures[rows]).any():
+            weather[lacking] = self.weather_from_trips.probabilities(take(groups, lacking), fold[lacking])
+        return joint(weather, self.day_type.probabilities(groups, fold))
+
+    def tells_weather(self, days: Days) -> np.ndarray:
+        return days.has_temperatures | (self.weather_from_trips is not None)
 
     @property
-    def judges_its_own_days(self) -> bool:
-        return True
+    def _uses_temperatures(self) -> bool:
+        return any(name in self.weather.settings.scales for name in TEMPERATURE_GROUPS)
 
 
-def _sharpened(probabilities: np.ndarray, power: float) -> Any:
-    raised = (probabilities + 1e-3) ** power
-    return raised / raised.sum(axis=1, keepdims=True)
+def _without(settings: HeadSettings, groups: tuple[str, ...]) -> HeadSettings:
+    return replace(settings, scales={name: scale for name, scale in settings.scales.items() if name not in groups})

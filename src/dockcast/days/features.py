@@ -1,173 +1,146 @@
-"""What the default and the flat baselines see of a day: its trips and temperatures, against earlier days'."""
+"""What the default model and the flat baselines see of a day's hours and temperatures.
+
+Each function gives a group of features: named arrays with a value for each day, in the order that models keep them.
+"""
 
 import numpy as np
 import polars as pl
+from numpy.lib.stride_tricks import sliding_window_view
 
 from dockcast.days.data import Days
-from dockcast.graph.daily import DAY_PARTS, PARTS, DailyGraphs
-from dockcast.graph.zones import points_of
+from dockcast.days.settings import FeatureSettings
+from dockcast.days.usual import Usual, log_ratio
+from dockcast.graph.daily import DAY_PARTS, PART_NAMES, SUMS, DailyGraphs
 
-MEMORY = 28
-SHORT_OF_USUAL, UNEVENNESS = 1, 8  # columns of `shortfall_features`
-EDGES_SAMPLED = 30_000
-
-
-def flat_features(days: Days) -> np.ndarray:
-    """The logarithms of the hourly shares and of the total against the last 21 days' median, and the temperatures."""
-    hourly = days.graphs.by_hour[:, :, 0].astype(float)
-    total = hourly.sum(axis=1)
-    usual = pl.Series(total).shift(1).rolling_median(21, min_samples=1).fill_null(total[0]).to_numpy()
-    shares = (hourly + 0.5) / (total[:, None] + 12)
-    mean, high, low = days.temperatures.T
-    return np.column_stack([np.log(shares), np.log(total / usual), mean, high, low, high - low])
+Features = dict[str, np.ndarray]
+CLOCK_HOURS = 24
+FLAT_HOUR_PRIOR = 0.5  # imaginary trips in each hour, so that an empty one has a logarithm
 
 
-def likeness(hourly: np.ndarray) -> np.ndarray:
-    """Day by lag: how much each of the last weeks' days counts towards what was usual for a day like this one.
+def by_hour(name: str, values: np.ndarray) -> Features:
+    """A feature for each clock hour, from an array of day by hour."""
+    return {f"{name}_{hour:02}": values[:, hour] for hour in range(CLOCK_HOURS)}
 
-    Days count by how alike their rush hours are, which compares like with like without knowing any weekday.
+
+def hourly_shares(departures: np.ndarray, prior: float = 0.0) -> np.ndarray:
+    """Day by hour: each hour's share of its day, after `prior` imaginary trips are added to every hour."""
+    return (departures + prior) / (departures + prior).sum(axis=1, keepdims=True)
+
+
+def ride_mix(sums: np.ndarray, settings: FeatureSettings) -> Features:
+    """What sort of rides they were: their mean log minutes, and the log shares of long, round and casual ones.
+
+    Args:
+        sums: Any shape, ending in `SUMS`.
+        settings: The priors.
     """
-    parts = np.stack([hourly[:, part == DAY_PARTS].sum(axis=1) for part in range(PARTS)], axis=1) + 2
-    rush = np.log((hourly[:, 6:9].sum(axis=1) + 2) / parts[:, 2:4].sum(axis=1))
-    lag = np.arange(1, MEMORY + 1)
-    earlier = np.arange(len(hourly))[:, None] - lag
-    apart = rush[:, None] - rush[earlier.clip(0)]
-    weights = (np.exp(-0.5 * (apart / 0.5) ** 2) + 1e-3) * np.exp(-lag / 12) * (earlier >= 0)
-    weights[0, 0] = 1  # the first day has only itself
-    return weights / weights.sum(axis=1, keepdims=True)
+    totals = dict(zip(SUMS, np.moveaxis(sums, -1, 0), strict=True))
+    rides, prior = totals.pop("rides"), settings.count_prior
+    mix = {"log_minutes": (totals.pop("log_minutes") + prior * settings.log_minutes_prior) / (rides + prior)}
+    return mix | {name: np.log((count + 1) / (rides + settings.share_prior)) for name, count in totals.items()}
 
 
-def usual(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The weighted mean of earlier days' values."""
-    earlier = (np.arange(len(values))[:, None] - np.arange(1, MEMORY + 1)).clip(0)
-    return np.stack(
-        [np.tensordot(row.astype(values.dtype), values[days], 1) for row, days in zip(weights, earlier, strict=True)]
-    )
+def ride_mix_anomalies(graphs: DailyGraphs, usual: Usual, settings: FeatureSettings) -> Features:
+    """The day's `ride_mix` against what was usual. Only trips show it."""
+    return {name: usual.anomaly(values) for name, values in ride_mix(graphs.by_hour.sum(axis=1), settings).items()}
 
 
-def _log_ratio(seen: np.ndarray, expected: np.ndarray, prior: float = 2.0) -> np.ndarray:
-    return np.log((seen + prior) / (expected + prior))
+def rhythm_features(departures: np.ndarray, rides: Features, recent: Usual, settings: FeatureSettings) -> Features:
+    """When the day's trips were made, and what sort of `rides` they were: this tells a working day from a day off."""
+    rush = np.log1p(departures[:, slice(*settings.rush_hours)].sum(axis=1))
+    return {
+        **by_hour("log_share", np.log(hourly_shares(departures, prior=1))),
+        **by_hour("root_share", np.sqrt(hourly_shares(departures))),
+        **rides,
+        "rush_anomaly": recent.anomaly(rush),
+    }
 
 
-def _mixes(sums: np.ndarray) -> np.ndarray:
-    """From sums over rides: their mean log minutes, and the logs of the shares that are long, round trips or casual."""
-    rides = sums[..., :1]
-    return np.concatenate([(sums[..., 1:2] + 5) / (rides + 2), np.log((sums[..., 2:] + 1) / (rides + 10))], axis=-1)
-
-
-def rhythm_features(graphs: DailyGraphs) -> np.ndarray:
-    """When the day's trips were made, and what sort they were: this tells a working day from a day off."""
-    hourly = graphs.by_hour[:, :, 0].astype(float)
-    shares = np.log((hourly + 1) / (hourly.sum(axis=1, keepdims=True) + 24))
-    root = np.sqrt(hourly / hourly.sum(axis=1, keepdims=True))
-    evenly = np.full((len(hourly), MEMORY), 1 / MEMORY)
-    mixes = _mixes(graphs.by_hour.sum(axis=1))
-    morning = np.log(hourly[:, 6:9].sum(axis=1) + 1)
-    return np.column_stack([shares, root, mixes - usual(mixes, evenly), morning - usual(morning, evenly)])
-
-
-def shortfall_features(graphs: DailyGraphs) -> np.ndarray:
+def shortfall_features(departures: np.ndarray, rides: Features, similar: Usual, settings: FeatureSettings) -> Features:
     """How far, and how suddenly, trips fell short of those of similar days: rain comes in spells."""
-    hourly = graphs.by_hour[:, :, 0].astype(float)
-    weights = likeness(hourly)
-    expected = usual(hourly, weights)
-    total = _log_ratio(hourly.sum(axis=1), expected.sum(axis=1))
-    scaled = expected * np.exp(total)[:, None]
-    columns = [total, np.minimum(total, 0), np.append(0, total[:-1])]
-    for width in (1, 3, 6):
-        seen, due = (np.lib.stride_tricks.sliding_window_view(x, width, axis=1).sum(axis=2) for x in (hourly, scaled))
-        ratio = _log_ratio(seen, due, 8)
-        columns += [ratio.min(axis=1), ratio.max(axis=1), np.log(ratio.std(axis=1) + 0.05)]
-    ratio = _log_ratio(hourly, scaled, 5)
-    columns += [
-        np.log(np.abs(np.diff(ratio)).mean(axis=1) + 0.02),
-        np.log(np.mean((hourly - scaled) ** 2 / (scaled + 1), axis=1) + 0.1),
-    ]
-    columns += [
-        _log_ratio(hourly[:, part == DAY_PARTS].sum(axis=1), expected[:, part == DAY_PARTS].sum(axis=1))
-        for part in range(PARTS)
-    ]
-    mixes = _mixes(graphs.by_hour.sum(axis=1))
-    return np.column_stack([*columns, mixes - usual(mixes, weights)])
+    expected = similar.of(departures)
+    level = log_ratio(departures.sum(axis=1), expected.sum(axis=1), settings.count_prior)
+    features = {"level": level, "shortfall": np.minimum(level, 0), "level_before": np.append(0, level[:-1])}
+
+    at_level = expected * np.exp(level)[:, None]
+    for hours in settings.window_hours:
+        seen, usual = (sliding_window_view(trips, hours, axis=1).sum(axis=2) for trips in (departures, at_level))
+        windows = log_ratio(seen, usual, settings.window_prior)
+        features[f"worst_{hours}h"] = windows.min(axis=1)
+        features[f"best_{hours}h"] = windows.max(axis=1)
+        features[f"spread_{hours}h"] = np.log(windows.std(axis=1) + settings.spread_floor)
+
+    changes = np.abs(np.diff(log_ratio(departures, at_level, settings.hour_prior)))
+    features["roughness"] = np.log(changes.mean(axis=1) + settings.roughness_floor)
+    features["dispersion"] = log_dispersion(departures, at_level, settings)
+    for part, name in enumerate(PART_NAMES):
+        seen, usual = (trips[:, part == DAY_PARTS].sum(axis=1) for trips in (departures, expected))
+        features[f"{name}_level"] = log_ratio(seen, usual, settings.count_prior)
+    return features | rides
 
 
-def temperature_features(days: Days) -> np.ndarray:
+def log_dispersion(seen: np.ndarray, expected: np.ndarray, settings: FeatureSettings) -> np.ndarray:
+    """By day, the log of the mean squared Pearson residual. It is near 0 if chance alone is at work."""
+    return np.log(np.mean((seen - expected) ** 2 / (expected + 1), axis=1) + settings.dispersion_floor)
+
+
+def plain_temperatures(days: Days) -> Features:
+    """The day's three temperatures, and their range."""
+    mean, high, low = days.temperatures.T
+    return {"mean": mean, "high": high, "low": low, "range": high - low}
+
+
+def temperature_features(days: Days, settings: FeatureSettings) -> Features:
     """Clear skies widen the day's range; fronts change the temperature from the day before."""
-    mean, high, low = days.temperatures.T
-    today = np.column_stack([mean, high, low, high - low])
-    table = pl.DataFrame(today).fill_nan(None)
-    recent = table.select(pl.all() - pl.all().shift(1).rolling_mean(21, min_samples=1)).fill_null(0).to_numpy()
-    change = table.select(pl.all().diff()).fill_null(0).to_numpy()
-    return np.column_stack([today, mean - (high + low) / 2, recent[:, 1:], change[:, 1:3]])
+    features = plain_temperatures(days)
+    known = {name: pl.Series(values, nan_to_null=True) for name, values in features.items()}
+    features["skew"] = features["mean"] - (features["high"] + features["low"]) / 2
+    for name in ("high", "low", "range"):
+        recent = known[name].shift(1).rolling_mean(settings.recent_days, min_samples=1)
+        features[f"{name}_anomaly"] = (known[name] - recent).fill_null(0).to_numpy()
+    for name in ("high", "low"):
+        features[f"{name}_change"] = known[name].diff().fill_null(0).to_numpy()
+    return features
 
 
-def spell_features(shortfall: np.ndarray, days: Days) -> tuple[np.ndarray, np.ndarray]:
-    """Weather comes in spells and seasons: how unsettled earlier days' trips were, and their temperatures."""
-    mean, high, low = days.temperatures.T
-
-    def earlier(values: np.ndarray, half_life: float) -> np.ndarray:
-        return (
-            pl.Series(values, nan_to_null=True)
-            .shift(1)
-            .ewm_mean(half_life=half_life)
-            .forward_fill()
-            .backward_fill()
-            .to_numpy()
-        )
-
-    unsettled = [
-        earlier(shortfall[:, column], half_life) for column in (SHORT_OF_USUAL, UNEVENNESS) for half_life in (1, 10)
-    ]
-    season = [earlier(high - low, 1), earlier(high - low, 10), earlier(mean, 10) - earlier(mean, 40), earlier(low, 10)]
-    return np.column_stack(unsettled), np.column_stack(season)
+def spell_features(shortfall: Features, settings: FeatureSettings) -> Features:
+    """Weather comes in spells: how unsettled the earlier days' trips were."""
+    return {
+        f"{name}_{half_life:g}d": _before(shortfall[name], half_life)
+        for name in ("shortfall", f"spread_{sorted(settings.window_hours)[len(settings.window_hours) // 2]}h")
+        for half_life in settings.spell_half_lives
+    }
 
 
-def graph_features(graphs: DailyGraphs, zone: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Summaries of the whole graph, and each zone's surprises after passing them along the day's trips."""
-    weights = likeness(graphs.by_hour[:, :, 0].astype(float))
-    evenly = np.full_like(weights, 1 / MEMORY)
-    parts = graphs.by_station[:, :, :PARTS]
-    rides = parts.sum(axis=2)
-    sums = np.concatenate([rides[..., None], graphs.by_station[:, :, PARTS:]], axis=2)
-    habit, expected = usual(sums, evenly), usual(rides, weights)
-    character = _mixes(habit)  # what each station is usually used for
-    morning = _log_ratio(usual(parts[:, :, 1], evenly), habit[:, :, 0] / 5)
-    points, size = np.nan_to_num(points_of(graphs.stations)), graphs.stations.height
-    placed, zones = points.any(axis=1), int(zone.max()) + 1
-    whole, zoned = [], []
-    for day in range(len(graphs)):
-        step = max(len(graphs.pairs[day]) // EDGES_SAMPLED, 1)
-        (lower, higher), trips = (
-            np.divmod(graphs.pairs[day][::step].astype(np.int64), size),
-            graphs.trips[day][::step].astype(float),
-        )
-        due = expected[day] * rides[day].sum() / max(expected[day].sum(), 1)
-        surprise = _log_ratio(rides[day], due)
-        ends, others, both = np.r_[lower, higher], np.r_[higher, lower], np.r_[trips, trips]
-        degree = np.bincount(ends, both, size) + 1
-        signals = np.column_stack(
-            [surprise, _log_ratio(parts[day, :, 1], rides[day] / 5), _mixes(sums[day])[:, 0] - character[day, :, 0]]
-        )
-        passed = np.column_stack([(own + np.bincount(ends, both * own[others], size)) / degree for own in signals.T])
-        share = habit[day, :, 0] + 0.1
-        zoned.append(
-            [np.bincount(zone, share * signal, zones) / np.bincount(zone, share, zones) for signal in passed.T]
-        )
+def season_features(days: Days, settings: FeatureSettings) -> Features:
+    """The time of year, as earlier days' temperatures suggest it."""
+    today, (short, long) = plain_temperatures(days), settings.spell_half_lives
+    return {
+        "range_lately": _before(today["range"], short),
+        "range_of_spell": _before(today["range"], long),
+        "warming": _before(today["mean"], long) - _before(today["mean"], settings.season_half_life),
+        "low_of_spell": _before(today["low"], long),
+    }
 
-        count = trips.sum() + 1
-        metres = np.linalg.norm(points[lower] - points[higher], axis=1) * (placed[lower] & placed[higher])
-        traits = np.column_stack([character[day], morning[day], np.log(share)])
-        traits = (traits - np.average(traits, 0, share)) / (traits.std(axis=0) + 0.05)
-        whole.append(
-            [
-                np.log((len(trips) + 1) / count),
-                (trips @ np.log(metres + 200) + 7) / count,
-                trips @ (zone[lower] == zone[higher]) / count,
-                np.log(np.mean((rides[day] - due) ** 2 / (due + 1)) + 0.1),
-                *(rides[day] @ traits / (rides[day].sum() + 1)),
-            ]
-        )
-    summary = np.array(whole)
-    return np.column_stack([summary - usual(summary, weights), summary - usual(summary, evenly)]), np.array(
-        zoned
-    ).reshape(len(graphs), -1)
+
+def flat_features(days: Days, settings: FeatureSettings) -> Features:
+    """For the baselines: log hourly shares, the log of the total against recent days' median, and temperatures."""
+    departures = days.graphs.departures
+    total = departures.sum(axis=1)
+    recent = pl.Series(total).shift(1).rolling_median(settings.recent_days, min_samples=1).fill_null(total[0])
+    return {
+        **by_hour("log_share", np.log(hourly_shares(departures, FLAT_HOUR_PRIOR))),
+        "level": np.log(total / recent.to_numpy()),
+        **plain_temperatures(days),
+    }
+
+
+def as_matrix(features: Features) -> np.ndarray:
+    """Day by feature."""
+    return np.column_stack(list(features.values()))
+
+
+def _before(values: np.ndarray, half_life: float) -> np.ndarray:
+    """The exponentially weighted mean of earlier days' values."""
+    earlier = pl.Series(values, nan_to_null=True).shift(1)
+    return earlier.ewm_mean(half_life=half_life).forward_fill().backward_fill().to_numpy()

@@ -6,9 +6,8 @@ import numpy as np
 import scipy.sparse as sparse
 
 from dockcast.core.progress import track
-from dockcast.graph.coarsening import pooled_adjacency
 from dockcast.graph.daily import DailyGraphs
-from dockcast.graph.zones import spectral_zones
+from dockcast.graph.zones import pooled_adjacency, spectral_zones
 
 
 @dataclass(frozen=True)

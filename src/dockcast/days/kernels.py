@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from dockcast.core.compiled import compiled
 
 WIDTH = 64
 BLOCK = 64  # rows that stay in the L1 cache while a weight gradient is summed
 primitive: Any = intrinsic  # callers do not pass the typing context, which a type checker cannot know
-kernel = njit(cache=True, nogil=True, fastmath=True)
+kernel = compiled(fastmath=True)
 
 
 @primitive

@@ -1,46 +1,63 @@
 """Day classifiers by name, and in files."""
 
-from dataclasses import asdict, replace
 from pathlib import Path
 
 from dockcast.core.errors import require_choice
-from dockcast.core.model_file import damaged, pack, read_model, unpack, write_model
-from dockcast.days.base import DayClassifier, Training
-from dockcast.days.baselines import Flat, Majority
-from dockcast.days.default import WITHOUT, DefaultDays, Head
+from dockcast.core.model_file import open_model_file, restore, write_model_file
+from dockcast.days import format_1
+from dockcast.days.base import DayClassifier
+from dockcast.days.baselines import Logistic, Majority, Trees
+from dockcast.days.default import WITHOUT, DefaultDays
+from dockcast.days.inputs import ARCHITECTURES
+from dockcast.days.settings import Training
+from dockcast.graph.extra import require_networks
 
-PAPER_MODELS = [f"paper-{number}" for number in range(11)]
-NETWORKS = [*PAPER_MODELS, "sage", "gat"]
-BASELINES = ["majority", "logistic", "trees"]
+NETWORKS = list(ARCHITECTURES)
+PAPER_MODELS = [name for name in NETWORKS if name.startswith("paper-")]
+BASELINES: dict[str, type[DayClassifier]] = {"majority": Majority, "logistic": Logistic, "trees": Trees}
 NAMES = ["default", *WITHOUT, *NETWORKS, *BASELINES]
-DESCRIPTION = ("nodes", "hours", "is_district", "trained_on")
 
 
 def make_model(name: str, training: Training) -> DayClassifier:
-    if require_choice(name, NAMES, "day model") in NETWORKS:
-        from dockcast.days.paper import GraphClassifier  # PyTorch is slow to import
+    """An unfitted classifier with one of `NAMES`."""
+    if require_choice(name, NAMES, "day model") not in NETWORKS:
+        return BASELINES.get(name, DefaultDays)(name, training)
+    require_networks(f"The model {name}", "torch" if ARCHITECTURES[name].layer == "gcn" else "torch_geometric")
+    from dockcast.days.paper import GraphClassifier
 
-        return GraphClassifier(name, training)
-    return (Majority if name == "majority" else Flat if name in BASELINES else DefaultDays)(name, training)
+    return GraphClassifier(name, training)
 
 
 def save_model(model: DayClassifier, path: str | Path) -> None:
-    manifest = {"name": model.name, "training": asdict(replace(model.training, device=None))}
-    payload = model.to_bytes() if hasattr(model, "to_bytes") else pack(model)
-    write_model(path, "days", manifest | {name: getattr(model, name) for name in DESCRIPTION}, payload)
+    """Save a classifier's settings and what it learnt. The file is replaced whole or not at all.
+
+    Args:
+        model: From `City.fit_days`.
+        path: The file to write.
+
+    Example:
+        `save_model(City("mycity").fit_days(), "days.model")`
+    """
+    write_model_file(path, "days", model.to_state())
 
 
 def load_model(path: str | Path) -> DayClassifier:
-    manifest, payload = read_model(path, "days")
-    if manifest.get("name") not in NETWORKS:
-        kinds: list[type[DayClassifier]] = [Majority, Flat, DefaultDays]
-        return unpack(payload, kinds, [Head, Training], path)
-    from dockcast.days.paper import GraphClassifier
+    """Open a saved classifier. No code in the file is run.
 
-    try:
-        model = GraphClassifier(manifest["name"], Training(**manifest["training"]))
-        vars(model).update({name: manifest[name] for name in DESCRIPTION})
-        model.restore(payload)
-    except Exception as error:
-        raise damaged(path) from error
-    return model
+    Args:
+        path: A file that any version of `save_model` wrote.
+
+    Returns:
+        The classifier, for `City.predict_days`.
+
+    Raises:
+        DockcastError: The file is missing or damaged, or holds a network and the `networks` extra is not installed.
+
+    Example:
+        `City("mycity").predict_days(load_model("days.model"))`
+    """
+    with open_model_file(path, "days") as file:
+        state = format_1.migrate(file.state, file.payload) if file.format == 1 else file.state
+        model = make_model(state["model"], restore(Training, state["settings"]))
+        model.restore(state)
+        return model

@@ -9,13 +9,14 @@ import torch
 from torch import Tensor, nn
 
 from dockcast.core.errors import DockcastError
-from dockcast.days.data import CLASSES, DAY_TYPES, TEMPERATURES, WEATHERS
 from dockcast.days.encoders import DROPOUT, GCNEncoder, MessagePassingEncoder
 from dockcast.days.inputs import Architecture, GraphInputs
 from dockcast.days.kernels import WIDTH
+from dockcast.days.labels import CLASSES, DAY_TYPES, TEMPERATURES, WEATHERS
 
 LEARNING_RATE = 1e-3
 WEIGHT_DECAY = 1e-4
+DAYS_AT_ONCE = 32  # when predicting
 # PyTorch has one random state for a process, so threads of a worker take turns to train.
 _TRAINING = threading.RLock()
 
@@ -60,7 +61,7 @@ class DayNetwork(nn.Module):
 def choose_device(name: str | None) -> torch.device:
     """CUDA when asked for or present, and otherwise the CPU."""
     if name == "cuda" and not torch.cuda.is_available():
-        raise DockcastError("--device cuda: PyTorch sees no CUDA device here. Use --device cpu.")
+        raise DockcastError("`device=cuda`: PyTorch sees no CUDA device here. Use `device=cpu`.")
     return torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
 
 
@@ -108,7 +109,7 @@ def epochs_of_training(
 @torch.no_grad()
 def probabilities(network: DayNetwork, inputs: GraphInputs, temperatures: Tensor, days: np.ndarray) -> np.ndarray:
     network.eval()
-    batches = np.array_split(days, -(-len(days) // 32))
+    batches = np.array_split(days, -(-len(days) // DAYS_AT_ONCE))
     return (
         torch.cat([network(inputs, batch, temperatures[batch]) for batch in batches]).exp().cpu().numpy().astype(float)
     )

@@ -1,13 +1,12 @@
 """The graph networks as classifiers: Models 0 to 10 of Sato et al. (2023), GraphSAGE and GAT."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
-import safetensors.torch
 import torch
 
 from dockcast.core.errors import DockcastError
@@ -17,8 +16,7 @@ from dockcast.days.data import Days
 from dockcast.days.inputs import ARCHITECTURES, GraphInputs, zones_from_trips
 from dockcast.days.network import DayNetwork, choose_device, epochs_of_training, probabilities, repeatable
 from dockcast.graph.areas import node_features
-from dockcast.graph.coarsening import pooled_adjacency
-from dockcast.graph.zones import default_zones, knn_graph, points_of, station_zones
+from dockcast.graph.zones import default_zones, knn_graph, points_of, pooled_adjacency, station_zones
 
 ARRAYS = ("features", "zone", "zone_adjacency", "temperature_moments")
 
@@ -30,10 +28,24 @@ class NetworkInputs:
 
 
 class GraphClassifier(DayClassifier):
+    """A network of `ARCHITECTURES`.
+
+    Attributes:
+        features: Station by node feature.
+        zone: Each station's zone from 0, or -1.
+        zone_adjacency: SᵀÃS.
+        temperature_moments: The training days' means and deviations.
+    """
+
+    fitted: ClassVar[dict[str, Any]] = DayClassifier.fitted | dict.fromkeys(ARRAYS, np.ndarray)
     temperature_moments: np.ndarray
+
+    def tells_weather(self, days: Days) -> np.ndarray:
+        return days.has_temperatures | (not ARCHITECTURES[self.name].temperatures)
 
     def adopt(self, days: Days, attributes: pl.DataFrame | None = None) -> None:
         super().adopt(days)
+        self.needs_trips = True
         choose_device(self.training.device)
         stations, architecture = days.graphs.stations, ARCHITECTURES[self.name]
         self.features = node_features(stations, attributes)
@@ -42,7 +54,7 @@ class GraphClassifier(DayClassifier):
             zones = self.training.zones or default_zones(stations.height)
             if not 1 <= zones <= stations.height:
                 raise DockcastError(
-                    f"--zones is {zones}, and there are {stations.height} stations. Ask for 1 to {stations.height}."
+                    f"`zones=` is {zones}, and there are {stations.height} stations. Ask for 1 to {stations.height}."
                 )
         self.zone_adjacency = np.zeros((zones, zones), np.float32)
         if architecture.neighbours:
@@ -92,23 +104,16 @@ class GraphClassifier(DayClassifier):
             device=self.network.output.weight.device,
         )
 
-    def to_bytes(self) -> bytes:
-        tensors: dict[str, Any] = {
-            f"network.{name}": value.cpu().contiguous() for name, value in self.network.state_dict().items()
-        }
-        return safetensors.torch.save(
-            tensors | {name: torch.tensor(np.ascontiguousarray(getattr(self, name))) for name in ARRAYS}
-        )
+    def to_state(self) -> dict[str, Any]:
+        weights = {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}
+        return super().to_state() | {"weights": weights}
 
-    def restore(self, payload: bytes) -> None:
-        tensors = safetensors.torch.load(payload)
-        for name in ARRAYS:
-            setattr(self, name, tensors.pop(name).numpy())
+    def restore(self, state: Mapping[str, Any]) -> None:
+        super().restore(state)
         # The kernels trust these as indices.
-        if not len(self.zone) == len(self.features) == len(self.nodes["station"]) or self.zone.max() >= len(
-            self.zone_adjacency
-        ):
+        is_by_station = len(self.zone) == len(self.features) == self.stations.height
+        if not is_by_station or self.zone.max() >= len(self.zone_adjacency):
             raise ValueError("the arrays do not fit the stations")
         with torch.random.fork_rng():
             self.network = self._new_network()
-        self.network.load_state_dict({name.removeprefix("network."): value for name, value in tensors.items()})
+        self.network.load_state_dict({name: torch.tensor(value) for name, value in state["weights"].items()})

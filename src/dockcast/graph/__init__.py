@@ -1,6 +1,5 @@
 """Daily trip graphs, zones, and the attributes of places. `dockcast.graph.coarsening` has the PyTorch layer."""
 
-from dockcast.graph.daily import DailyGraphs
-from dockcast.graph.zones import knn_graph, spectral_zones, station_zones
+import lazy_loader
 
-__all__ = ["DailyGraphs", "knn_graph", "spectral_zones", "station_zones"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,16 +4,13 @@ from typing import Self
 
 import numpy as np
 import scipy.sparse as sparse
-import torch
 
-from dockcast.graph.zones import knn_graph, normalised, spectral_zones
+from dockcast.graph.extra import require_networks
+from dockcast.graph.zones import PAPER_NEIGHBOURS, PAPER_ZONES, knn_graph, pooled_adjacency, spectral_zones
 
+require_networks("`dockcast.graph.coarsening`")
 
-def pooled_adjacency(adjacency: sparse.sparray, zone: np.ndarray, zones: int) -> np.ndarray:
-    """SᵀÃS. A node in zone -1 belongs to none."""
-    members = np.flatnonzero(zone >= 0)
-    assignment = sparse.csr_array((np.ones(len(members)), (members, zone[members])), (len(zone), zones))
-    return (assignment.T @ normalised(adjacency) @ assignment).toarray().astype(np.float32)
+import torch  # noqa: E402
 
 
 def pool(embeddings: torch.Tensor, zone: torch.Tensor, zones: int) -> torch.Tensor:
@@ -23,7 +20,16 @@ def pool(embeddings: torch.Tensor, zone: torch.Tensor, zones: int) -> torch.Tens
 
 
 class SpatialCoarsening(torch.nn.Module):
-    """Maps node embeddings Z to (SᵀZ, SᵀÃS), where S assigns nodes to zones (Sato et al. 2023, section 2.3.3)."""
+    """Maps node embeddings Z to (SᵀZ, SᵀÃS), where S assigns nodes to zones (Sato et al. 2023, section 2.3.3).
+
+    Args:
+        adjacency: The graph between nodes, before it is normalised.
+        zone: Each node's zone, from 0. A node in zone -1 belongs to none.
+
+    >>> layer = SpatialCoarsening.from_points(np.array([[0.0], [1], [100], [101]]), zones=2, neighbours=1)
+    >>> [tuple(part.shape) for part in layer(torch.ones(4, 8))]
+    [(2, 8), (2, 2)]
+    """
 
     zone: torch.Tensor
     adjacency: torch.Tensor
@@ -34,7 +40,9 @@ class SpatialCoarsening(torch.nn.Module):
         self.register_buffer("adjacency", torch.from_numpy(pooled_adjacency(adjacency, zone, int(zone.max()) + 1)))
 
     @classmethod
-    def from_points(cls, points: np.ndarray, zones: int = 32, neighbours: int = 5, seed: int = 0) -> Self:
+    def from_points(
+        cls, points: np.ndarray, zones: int = PAPER_ZONES, neighbours: int = PAPER_NEIGHBOURS, seed: int = 0
+    ) -> Self:
         """Zones from the KNN graph of points that are in metres."""
         graph = knn_graph(points, neighbours)
         return cls(graph, spectral_zones(graph, zones, seed))

@@ -1,5 +1,5 @@
 """The two papers' experiments, with the published figures beside ours."""
 
-from dockcast.core.lazy import lazy_names
+import lazy_loader
 
-__all__, __getattr__ = lazy_names(__name__, {"sachdeva": ["demand"], "sato": ["days"], "london": ["london_features"]})
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

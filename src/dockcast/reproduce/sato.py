@@ -19,12 +19,12 @@ from dockcast.core.progress import log
 from dockcast.core.scores import cross_entropy
 from dockcast.core.splits import held_out
 from dockcast.core.tables import write_table
-from dockcast.days.base import Training
-from dockcast.days.data import CLASSES, Days
+from dockcast.days.data import MIN_DAYS, Days
+from dockcast.days.labels import CLASSES
 from dockcast.days.models import NETWORKS, PAPER_MODELS
-from dockcast.days.paper import GraphClassifier
-from dockcast.days.tasks import MIN_DAYS
+from dockcast.days.settings import Training
 from dockcast.graph.areas import plain_table
+from dockcast.graph.extra import require_networks
 from dockcast.graph.zones import knn_graph, points_of, station_zones
 from dockcast.reproduce.figures import Reproduction, figure
 from dockcast.reproduce.london import london_features
@@ -54,7 +54,8 @@ def days(
     Each finished model is kept in `folder`, so a rerun resumes. `london` is a folder for `london_features`, and also
     keeps to the days of 2021 and 2022 with 5,000 to 30,000 station pairs.
     """
-    folder, settings, everything = Path(folder), Training(**training), city.days()
+    require_networks("Reproducing the graph paper")
+    folder, settings, everything = Path(folder), Training(**training), city.days().with_trips("graph")
     names = [require_choice(name, NETWORKS, "graph network") for name in models or PAPER_MODELS]
     rows, attributes = everything.usable(MIN_DAYS), None if features is None else plain_table(features)
     if london:
@@ -67,7 +68,7 @@ def days(
         ]
         if len(rows) < MIN_DAYS:
             raise DockcastError(
-                "--london keeps the days of 2021 and 2022 with 5,000 to 30,000 station pairs, and the city has "
+                "`london=` keeps the days of 2021 and 2022 with 5,000 to 30,000 station pairs, and the city has "
                 f"{len(rows)}. Drop the option."
             )
         attributes = london_features(everything.graphs.stations, london)
@@ -143,6 +144,8 @@ def _side_by_side(table: pl.DataFrame) -> pl.DataFrame:
 def _curves(
     chosen: Days, attributes: pl.DataFrame | None, settings: Training, test: np.ndarray, folder: Path, name: str
 ) -> pl.DataFrame:
+    from dockcast.days.paper import GraphClassifier
+
     model = GraphClassifier(name, settings)
     model.adopt(chosen, attributes)
     fingerprint = xxhash.xxh3_64(repr(replace(settings, device=None)).encode())
@@ -196,7 +199,7 @@ def _draw_city(everything: Days, title: str, folder: Path, settings: Training) -
             axes.set_title(f"k = {neighbours}")
     with figure(folder / "zones.png", f"{title}: {zones.max()} zones from the KNN graph, k = 5") as axes:
         draw(axes, knn_graph(points_of(stations), 5), zones % 20)
-    trips = graphs.by_hour[:, :, 0].sum(axis=1)
+    trips = graphs.departures.sum(axis=1)
     typical = int(np.argsort(trips)[len(trips) // 2])
     with figure(folder / "a-days-graph.png", f"{title}: trips on {graphs.dates[typical]}") as axes:
         draw(axes, graphs.to_scipy(typical)[placed][:, placed])

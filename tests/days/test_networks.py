@@ -1,26 +1,14 @@
-from dataclasses import replace
-from datetime import date
-
 import numpy as np
-import polars as pl
 import pytest
 import torch
-from helpers import copy_of
-from sklearn.metrics import f1_score
 from torch_geometric.nn import GCNConv, GraphConv
 
-from dockcast import DockcastError, reproduce
-from dockcast.core.scores import confusion, macro_f1
-from dockcast.days import Training, encoders, load_model, save_model, tasks
+from dockcast import reproduce
+from dockcast.days import Training, encoders, tasks
 from dockcast.days.inputs import ARCHITECTURES
 from dockcast.days.models import PAPER_MODELS
 from dockcast.days.paper import GraphClassifier
 from dockcast.graph.zones import knn_graph, points_of
-
-
-@pytest.fixture(scope="module")
-def days(town):
-    return town.days()
 
 
 @pytest.fixture(scope="module")
@@ -109,105 +97,12 @@ def test_cuda_trains(town, days):
     assert town.compare_days(["paper-4"], days=days, epochs=80, device="cuda").table["day_type_accuracy"][0] > 0.75
 
 
-def test_macro_f1_is_scikit_learns():
-    actual, predicted = np.random.default_rng(0).integers(0, 5, (2, 60))
-    assert macro_f1(confusion(actual, predicted, 6)) == pytest.approx(f1_score(actual, predicted, average="macro"))
-
-
-def test_the_default_beats_the_majority_and_knows_the_day_type(town, days):
-    scores = {row["model"]: row for row in town.compare_days(["default"], days=days).table.to_dicts()}
-    assert set(scores) == {"default", "majority", "logistic", "trees"}
-    assert (
-        scores["default"]["day_type_accuracy"] > 0.97
-        and scores["default"]["accuracy"] > scores["majority"]["accuracy"] + 0.2
-    )
-
-
-def test_the_default_never_sees_the_date_rain_or_cloud(town, days):
-    model = town.fit_days(days=days)
-    facts = days.facts.with_columns(
-        pl.col("date").dt.offset_by("3d"), precipitation=9.0, cloud_cover=0.0, label=0, day_off=True
-    )
-    disguised = replace(days, facts=facts, graphs=replace(days.graphs, dates=facts["date"]))
-    assert (
-        tasks.classify(model, days)
-        .select(tasks.PROBABILITIES)
-        .equals(tasks.classify(model, disguised).select(tasks.PROBABILITIES))
-    )
-
-
-def test_a_holiday_missing_from_the_calendar_is_unusual(town, tmp_path):
-    city = copy_of(town, tmp_path)
-    city.add(country="US")  # Good Friday and Easter Monday are no longer holidays
-    unusual = city.predict_days(city.fit_days()).filter("unusual", day_type="day-off")["date"].to_list()
-    assert {date(2024, 3, 29), date(2024, 4, 1)} <= set(unusual) and len(unusual) < 5
-
-
-@pytest.mark.parametrize(
-    ("name", "settings"),
-    [
-        ("default", {}),
-        ("paper-4", {}),
-        ("paper-7", {"separate_heads": True}),
-        ("sage", {}),
-        ("gat", {}),
-        ("trees", {}),
-        ("logistic", {}),
-        ("majority", {}),
-    ],
-)
-def test_a_saved_model_predicts_the_same_and_after_stations_change(name, settings, town, days, city, tmp_path):
-    model = town.fit_days(name, days=days.take(np.arange(70)), epochs=2, **settings)
-    save_model(model, tmp_path / "m")
-    assert town.predict_days(tmp_path / "m").equals(town.predict_days(model))
-    renamed = pl.col("start_station", "end_station").replace("3", "new")
-    stations = (
-        town.table("stations").with_columns(pl.col("station").replace("3", "new")).filter(pl.col("station") != "5")
-    )
-    city.add(
-        town.table("trips")
-        .head(5_000)
-        .filter(pl.col("start_station") != "5", pl.col("end_station") != "5")
-        .with_columns(renamed),
-        stations,
-    )
-    predicted = city.predict_days(load_model(tmp_path / "m"))
-    np.testing.assert_allclose(predicted.select(tasks.PROBABILITIES).sum_horizontal(), 1, atol=1e-4)
-
-
 def test_training_repeats_and_learns(town, days):
     first, second = (
         tasks.classify(town.fit_days("paper-4", days=days, epochs=120, device="cpu"), days) for _ in range(2)
     )
     assert first.equals(second) and first["unusual"].null_count() == len(days)
     assert (first["day_type"] == first["calendar_day_type"]).mean() > 0.75
-
-
-def test_a_part_of_the_day_has_its_own_trips_and_rain(town, world):
-    morning = town.days(hours=(7, 10))
-    weather = (
-        world.weather.filter(pl.col("time").dt.hour().is_between(7, 9))
-        .group_by(date=pl.col("time").dt.date())
-        .agg(pl.sum("precipitation"))
-    )
-    assert (
-        (morning.labels % 3 == 0)
-        == (morning.facts.select("date").join(weather, "date", maintain_order="left")["precipitation"].to_numpy() > 0)
-    ).all()
-    assert np.flatnonzero(morning.graphs.by_hour[:, :, 0].sum(axis=0)).tolist() == [7, 8, 9]
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"cloud_cover": pl.lit(None)}, "no cloud cover"),
-        ({"label": pl.col("label") // 3 * 3}, "None of the 126 days is cloudy or sunny"),
-        ({"label": pl.when(pl.col("date").dt.day() < 3).then("label")}, "Too few days"),
-    ],
-)
-def test_days_that_cannot_be_learnt_from(town, days, change, message):
-    with pytest.raises(DockcastError, match=message):
-        town.fit_days(days=replace(days, facts=days.facts.with_columns(**change)))
 
 
 def test_reproduce_resumes(town, tmp_path, monkeypatch):

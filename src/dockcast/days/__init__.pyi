@@ -1,0 +1,11 @@
+from .base import DayClassifier as DayClassifier
+from .comparison import Comparison as Comparison
+from .data import Days as Days
+from .labels import CLASSES as CLASSES
+from .models import load_model as load_model
+from .models import save_model as save_model
+from .settings import FeatureSettings as FeatureSettings
+from .settings import HeadSettings as HeadSettings
+from .settings import Training as Training
+from .unusual.result import UnusualDays as UnusualDays
+from .unusual.settings import UnusualSettings as UnusualSettings
