@@ -29,7 +29,7 @@ _KINDS = {
     "time": rf"({_DATE}|\d{{8}})(T|,? +|,? at |[_:-]){_CLOCK}.{{0,30}}"
     rf"|\d{{8}}[T ]\d{{6}}Z?|\w{{3}} \w{{3}} +\d+ {_CLOCK}.*\d{{4}}",
     "point": rf"([^\d-]*|.*coordinates[^\d-]*){_NUMBER}([,; ]+|\W+[a-z]+\W+?){_NUMBER}(, ?0(\.0)?)?[^\d]*",
-    "number": r"[-+−]?(\d[\d.,' ]*|[.,]\d+)([Ee][-+]?\d+)?",
+    "number": r"[-+−–(]?(\d[\d.,'’\s]*|[.,]\d+)([Ee][-+]?\d+|[-)°])?",
     "duration": cells.DURATION,
 }
 _KIND = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))

@@ -102,6 +102,12 @@ def meaning_of(header: str) -> Meaning:
                 unknown.append(piece)
     if re.fullmatch(r"[XxYy]\W*\d+", header):  # as R and pandas number their columns
         found.clear()
+    if (
+        {"halt", "id"} <= found
+        and found & {"start", "end", "rental"}
+        and "lock" in header.lower().replace("unlock", "")
+    ):
+        found = found - {"halt"} | {"dock"}  # `rent_lock_no`
     sides = found & {"start", "end"}
     if not sides:
         sides = {"end"} if "halt" in found else {"start"} if "rental" in found else set()

@@ -161,6 +161,11 @@ def _is_rider_id(column: Profile) -> bool:
     return column.kind == "number" and not column.meaning.says("type") and column.distinct > 2
 
 
+def _is_bare_first(column: Profile) -> bool:
+    """A table's key comes first. In a few rows, a "number of" something unknown could as well be a rider's."""
+    return column.position == 0 and not (column.meaning.says("id") and column.meaning.unknown)
+
+
 def _cast_ids(casting: Casting) -> None:
     """A column under an unknown header may be a rider's id, so it is kept only if it is a key or forms a chain."""
     labels = [column for column in casting.free if column.kind in ("number", "text") and not column.is_degrees]
@@ -184,7 +189,7 @@ def _cast_ids(casting: Casting) -> None:
         for column in labels
         if column.meaning.only("trip", "id") and column.header.strip() and not column.is_wordy
         if column.distinct >= 0.99 * len(column.cells)
-        if (column.kind == "text" or column.is_whole) and (column.position == 0 or column.distinct >= MAX_CATEGORIES)
+        if (column.kind == "text" or column.is_whole) and (_is_bare_first(column) or column.distinct >= MAX_CATEGORIES)
         if not column.meaning.side and not column.meaning.unknown[1:]
     ]
     casting.give("trip_id", max(keys or unnamed, key=lambda column: (plainness(column), column.distinct), default=None))
