@@ -12,8 +12,8 @@ from dockcast.city.calendar import city_holidays
 from dockcast.city.weather import daily_weather, weather_table
 from dockcast.core.scores import rmsle
 from dockcast.days.data import day_labels
-from dockcast.demand.paper import paper_features
-from dockcast.demand.table import hourly_table
+from dockcast.demand.paper import Coding, paper_features
+from dockcast.demand.reading import hourly_table
 from dockcast.graph.areas import node_features
 from dockcast.reproduce.london import london_features
 
@@ -88,7 +88,10 @@ def test_demand_on_kaggles_split(real):
 
 def test_the_papers_features_are_those_of_its_data(real):
     path = real / "hourly" / "uci" / "hour.csv"
-    ours, theirs = paper_features(hourly_table(path).for_training().drop("condition"), {}), pl.read_csv(path)
+    ours, theirs = (
+        paper_features(hourly_table(path).for_training().drop("condition"), {}, (6, 7), Coding()),
+        pl.read_csv(path),
+    )
     for name, header in {"season": "season", "working_day": "workingday", "hour": "hr", "month": "mnth"}.items():
         assert (ours[name] == theirs[header]).all(), name
 

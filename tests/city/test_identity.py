@@ -162,5 +162,5 @@ def test_stations_that_share_an_id_stay_apart_with_a_notice(city, write):
 
 def test_a_virtual_station_is_a_service_entry(city, write):
     table = "Station ID,Station Name,Status\n3000,Virtual Station,Active\n3001,Elm St,Active\n"
-    city.add(write("s.csv", table), **LONDON)
+    city.add(write("s.csv", table), write("t.csv", starts(("01-20", "3000,,,"))), **LONDON)
     assert city.table("stations").select("name", "service").rows() == [("Virtual Station", True), ("Elm St", False)]

@@ -74,6 +74,9 @@ LAYOUTS = {
         "貸出日時,貸出ポート名,返却日時,返却ポート名",
         "{s:%Y年%m月%d日 %H:%M},{A},{e:%Y年%m月%d日 %H:%M},{B}",
     ),
+    "stations that sound like counts": ("Fecha;Hora;Origen;Destino;Minutos", "{s:%d/%m/%Y};{s:%T};{a};{b};{minutes}"),
+    "a planned end": ("start_time,end_time,start_station,planned_end_station,end_station", "{s},{e},{a},{a},{b}"),
+    "a duration among other words": ("fecha_retiro,bici_tiempo_uso,origen,destino", "{s},0 days {clock},{a},{b}"),
     "single quotes": ("'start_time','end_time','from','to'", "'{s}','{e}','{A}','{B}'"),
     "meaningless headers": ("c1,c2,c3,c4,c5,c6,c7", "{s},{e},{a},{A},{b},{B},{user}"),
     "points as text": (

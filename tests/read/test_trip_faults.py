@@ -115,3 +115,16 @@ def test_ends_that_share_nothing_under_unknown_words_are_asked_about(city, write
     rows = "".join(f"{n},2024-05-20 08:0{n},2024-05-20 09:00,{100 + n},{200 + n}\n" for n in range(4))
     with pytest.raises(DockcastError, match="start_station=start_xq"):
         city.add(write("t.csv", "trip_id,start_time,end_time,start_xq,end_xq\n" + rows), **LONDON)
+
+
+@pytest.mark.parametrize("text", ["utc_start_time,from,to\n{},1,2\n", "start_time,from,to,timezone\n{},1,2,UTC\n"])
+def test_utc_may_be_said_in_front_or_in_a_column(city, write, text):
+    city.add(write("t.csv", text.format("2024-05-20 07:00")), **LONDON)
+    assert iso(city.table("trips")["start_time"]) == ["2024-05-20T08:00:00+01:00"]
+
+
+def test_a_dated_list_of_stations_is_not_trips(city, write):
+    rows = "".join(
+        f"{name},{name.title()},51.5{n},-0.1{n},2024-05-20 08:00\n" for n, name in enumerate(["plain", "hill", "dale"])
+    )
+    assert city.add(write("s.csv", "station_id,name,lat,lon,updated\n" + rows)).files["kind"].to_list() == ["stations"]

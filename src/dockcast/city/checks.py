@@ -124,7 +124,8 @@ def _strange_stations(city: Snapshot) -> list[Notice]:
     by_source = city.table("places").filter(pl.col("source").is_in(list(sources))).group_by("source")
     held = by_source.agg(pl.col("station").unique(), pl.sum("uses")).sort("uses", "source", descending=True)
     apart = {key: set(stations) for key, stations, _ in held.rows() if len(stations) >= 3}
-    known = apart.pop(next(iter(apart))) if apart else set()
+    sound = [key for key in apart if "garbled-names" not in str(sources[key].notices)] or list(apart)
+    known = apart.pop(sound[0]) if apart else set()
     while joining := [
         key for key, own in apart.items() if len(own & known) >= SHARED_STATIONS * min(len(own), len(known))
     ]:

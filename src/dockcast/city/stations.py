@@ -21,11 +21,12 @@ def station_table(places: pl.DataFrame) -> pl.DataFrame:
     possible = pl.col("capacity").is_between(1, MAX_DOCKS)
     wrong_spot = pl.format("impossible position ({}, {})", "latitude", "longitude").filter("misplaced").first()
     wrong_size = pl.format("impossible capacity ({})", "capacity").filter(~possible).first()
+    is_untitled = pl.col("name").is_null() & pl.col("matched_by").ne_missing("your table")  # a bare id has no say
     stations = places.group_by("station").agg(
         pl.col("name").drop_nulls().first(),
         pl.col("latitude", "longitude").filter(placed).first(),
         pl.col("capacity").filter(possible).first(),
-        pl.col("service").all(),
+        pl.col("service").any() & (pl.col("service") | is_untitled).all(),
         pl.sum("uses"),
         wrong_spot=wrong_spot,
         wrong_size=wrong_size,

@@ -18,7 +18,7 @@ from dockcast.read.roles.casting import SIDES
 from dockcast.read.roles.moments import DURATION_UNITS
 from dockcast.read.times import NEVER, has_own_offset, is_time_of_day, on_first_day, parse_file_times, parse_times
 from dockcast.read.when import PARTS, column, says_utc, spelt_times
-from dockcast.read.words import meaning_of
+from dockcast.read.words import meaning_of, squash
 
 STRAY = 5 * 365 * DAY
 LONGEST = 2 * 10**9  # in any unit; more would overflow as microseconds
@@ -130,7 +130,7 @@ class _TripReader:
         if start.absolute != end.absolute and end.values.count():
             raise DockcastError("only one of its start and end times has a UTC offset. Write both the same way.")
         headers = [self.table.header[position] for position in self._parts("start").values()]
-        self.absolute = start.absolute or any(map(says_utc, headers))
+        self.absolute = start.absolute or any(map(says_utc, headers)) or self._zone_column_says_utc(block)
         ends = start.values + (end.values - start.values) % DAY if end_lacks_date else end.values
         if end_lacks_date:  # a start with seconds may be just after an end without them
             ends = ends.zip_with(ends - start.values < DAY - MINUTE, start.values)
@@ -139,7 +139,7 @@ class _TripReader:
             ends = start.values + stated
         bad_end = cells.unreadable(spelt[1], end.values)
         if bad_end.any():
-            bad_end &= ~cells.text(spelt[1]).str.contains(f"{NEVER}|^0$").fill_null(False)
+            bad_end &= ~cells.text(spelt[1]).str.contains(NEVER).fill_null(False)
         as_read = {"start": start.values, "end": ends, "stated": stated, "bad_end": bad_end}
         unaccounted = (pl.col("stated") - (pl.col("end") - pl.col("start"))).abs()
         return pl.DataFrame(as_read | {"spelt_start": spelt[0], "spelt_end": spelt[1]}).with_columns(
@@ -147,6 +147,10 @@ class _TripReader:
             brief=pl.col("stated") < MINUTE,
             spans_clock_change=(unaccounted - HOUR).abs() < 2 * MINUTE,
         )
+
+    def _zone_column_says_utc(self, block: pl.DataFrame) -> bool:
+        zones = [n for n, name in enumerate(self.table.header) if squash(name) in ("timezone", "tz")]
+        return any(set(map(str.upper, cells.glance(block[str(n)]))) == {"UTC"} for n in zones)
 
     def _durations(self, block: pl.DataFrame, elapsed: pl.Series) -> pl.Series:
         """The file's own durations in microseconds, in the unit that makes them agree with its times."""

@@ -9,6 +9,7 @@ from dockcast.read import cells
 from dockcast.read.columns import Roles
 from dockcast.read.raw import RawTable, ReadOptions
 from dockcast.read.times import Times, is_time_of_day, joined, parse_file_times
+from dockcast.read.words import tokens
 
 PARTS = ("time", "date", "year", "month", "day", "hour", "minute")
 
@@ -25,7 +26,9 @@ def column(block: pl.DataFrame, roles: Roles, role: str) -> pl.Series:
 
 
 def says_utc(header: str) -> bool:
-    return bool(re.search(r"(utc|gmt)[^\w+-]*$", header.lower()))
+    """Whether a header says that its times are UTC, and not some hours from it."""
+    is_said = not {"utc", "gmt"}.isdisjoint(tokens(header)) or bool(re.search(r"(utc|gmt)\W*$", header.lower()))
+    return is_said and not re.search(r"(utc|gmt) ?[+-] ?\d*[1-9]", header.lower())
 
 
 def spelt_times(block: pl.DataFrame, roles: Roles) -> pl.Series:

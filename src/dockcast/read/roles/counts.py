@@ -1,5 +1,8 @@
 """Which column is which in a table of counts."""
 
+import numpy as np
+
+from dockcast.core.clock import MINUTE
 from dockcast.core.notices import Notice
 from dockcast.read.columns import Named
 from dockcast.read.profiles import Profile
@@ -8,7 +11,7 @@ from dockcast.read.roles.casting import Casting, contradiction, question
 from dockcast.read.roles.moments import Moment, moments_in
 from dockcast.read.roles.pairs import is_called_station
 from dockcast.read.when import PARTS, has_time
-from dockcast.read.words import tokens
+from dockcast.read.words import meaning_of, tokens
 
 SELDOM_UNIQUE = 0.45  # a share of rows; a file that is all there twice still has 0.5
 BALANCED = 0.1  # over a whole file, arrivals are within this share of departures
@@ -17,6 +20,7 @@ BALANCED = 0.1  # over a whole file, arrivals are within this share of departure
 def cast_counts(columns: list[Profile], named: Named) -> Casting | None:
     """The roles of a table's columns as counts of trips, or None if no header speaks of departures or arrivals."""
     casting = Casting.by_headers(columns, named, "counts", "when")
+    is_called_so = casting.has("departures", "arrivals")
     for role, side in (("departures", "start"), ("arrivals", "end")):
         sided = [c for c in casting.free if c.meaning.side == side and c.meaning.only("count", "trip", "bike")]
         is_plural = [c for c in sided if c.meaning.says("count") or _is_plural(c.header)]
@@ -27,6 +31,8 @@ def cast_counts(columns: list[Profile], named: Named) -> Casting | None:
         casting.give("time", casting.roles.pop("hour"))
     if not has_time(casting.positions) or (casting.has("date") and not casting.has("time", "hour")):
         found = moments_in([*casting.free, *filter(None, [casting.roles.get("date")])])
+        if len(found) > 1 and not is_called_so:
+            return None  # a ride's start and end
         if len(found) > 1 and not has_time(casting.positions):
             raise question("it holds counts, and several columns could be their time", "time", found[0].lead)
         casting.roles |= found[0].parts if len(found) == 1 and found[0].lead is not casting.roles.get("date") else {}
@@ -37,6 +43,8 @@ def cast_counts(columns: list[Profile], named: Named) -> Casting | None:
     counts = [casting.roles[role] for role in ("departures", "arrivals") if casting.has(role)]
     if any(column.kind in ("time", "date", "clock") for column in counts):
         return None  # `starts` and `ends` may be times
+    if not is_called_so and (_times(casting) % (5 * MINUTE) > 0).mean() > 0.5:
+        return None  # counts are of whole hours, or of their parts
     audit_kinds(casting)
     _cast_counted_station(casting)
     if len(counts) == 1 and (total := counts[0].known_numbers.sum()):
@@ -51,8 +59,13 @@ def cast_counts(columns: list[Profile], named: Named) -> Casting | None:
     return casting
 
 
+def _times(casting: Casting) -> np.ndarray:
+    return Moment({part: casting.roles[part] for part in PARTS if casting.has(part)}).times
+
+
 def _is_plural(header: str) -> bool:
-    return any(word.endswith(("s", "en")) for word in tokens(header))
+    """Whether a word is known without its plural ending: `salidas`, but not `origen`."""
+    return any(word.endswith(("s", "en")) and not meaning_of(word[:-1]).unknown for word in tokens(header))
 
 
 def _cast_counts_of_one_end(casting: Casting) -> bool:
@@ -71,7 +84,7 @@ def _is_count(column: Profile) -> bool:
 
 def _cast_counted_station(casting: Casting) -> None:
     """The station is the column that, with the time, tells the rows apart."""
-    times = Moment({part: casting.roles[part] for part in PARTS if casting.has(part)}).times.tolist()
+    times = _times(casting).tolist()
 
     def rows_told_apart(column: Profile) -> float:
         return len(set(zip(times, column.labels.tolist(), strict=True))) / len(times)

@@ -294,7 +294,11 @@ def cast_ride(casting: Casting, ride: Ride) -> None:
         # One that disagrees measures something else, and would mark the wrong rides as false starts.
         called_so = [c for c in called_so if len(c.cells) < 10 or not c.filled or ride.agreement(c)[0] >= 1 - MOST]
     else:
-        called_so += [column for column in amounts if column.kind != "number" and column.meaning.only("trip", "time")]
+        called_so += [
+            column
+            for column in amounts
+            if column.kind != "number" and column.meaning.only("trip", "time", "bike", "duration")
+        ]
     casting.give("duration", max(called_so, key=_plainness, default=None))
 
 
@@ -314,4 +318,4 @@ def _is_called_duration(column: Profile) -> bool:
     is_amount = meaning.says("duration") or (
         meaning.says("minute", "time") and (meaning.says("trip") or not meaning.side)
     )
-    return is_amount and meaning.only("duration", "minute", "time", "trip", "hour") and not is_timelike(column)
+    return is_amount and meaning.only("duration", "minute", "time", "trip", "hour", "bike") and not is_timelike(column)

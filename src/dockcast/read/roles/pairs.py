@@ -69,7 +69,8 @@ class Pair:
     @property
     def repute(self) -> int:
         """How firmly the headers call these stations."""
-        is_lesser = self.says("address") or (self.says("dock") and not self.says("station", "name"))
+        is_one_dock = self.says("dock") and not self.says("station", "name") and not self.is_wordy
+        is_lesser = self.says("address") or is_one_dock
         return 2 * self.says("station") + self.says("id", "name") + bool(self.said) - 4 * is_lesser
 
     @property

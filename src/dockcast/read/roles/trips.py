@@ -52,6 +52,9 @@ def cast_trips(columns: list[Profile], named: Named, timezone: str | None, *, in
     if (ride := find_ride(casting)) is None:
         return None
     cast_ride(casting, ride)
+    is_hinted = ride.end or casting.has("duration") or any(column.meaning.side for column in columns)
+    if not insist and (not is_hinted or any(column.meaning.words == {"capacity"} for column in columns)):
+        return None  # a dated list of stations has a time and two labels too
     cast_endpoints(casting, ride, timezone)
     _cast_categories(casting)
     _cast_ids(casting)
@@ -127,7 +130,7 @@ def _cast_categories(casting: Casting) -> None:
         meaning = column.meaning
         if meaning.says("electric") or (meaning.says("type") and (meaning.says("bike") or "rideable" in column.header)):
             casting.give("bike_type", column)
-    unnamed = [column for column in few if not column.meaning.words and column.kind == "text"]
+    unnamed = [column for column in few if column.meaning.only("type") and column.kind == "text"]
     casting.give("bike_type", next((c for c in unnamed if c.share_that(riders.BIKE_TYPE.search) >= MOST), None))
 
     called = [column for column in few if column.meaning.says("rider") and column in casting.free]
