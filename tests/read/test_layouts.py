@@ -208,6 +208,7 @@ def test_trips_grouped_by_their_start_are_departures(city, write):
     [
         "station,start,end,minutes\nA1,2021-05-18 08:00,2021-05-18 08:30,30\n",
         "poi,category,lat,lon\nOld Museum,museum,45.501,9.181\nCity Zoo,zoo,45.521,9.171\n",
+        "station_id,time,percent_full,capacity\n" + "".join(f"1,2021-05-18 0{n}:00,{n}0,20\n" for n in range(6)),
         "bike_id,lat,lon\nab1,45.501,9.181\nab2,45.511,9.191\n",
     ],
 )

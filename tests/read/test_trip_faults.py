@@ -128,3 +128,13 @@ def test_a_dated_list_of_stations_is_not_trips(city, write):
         f"{name},{name.title()},51.5{n},-0.1{n},2024-05-20 08:00\n" for n, name in enumerate(["plain", "hill", "dale"])
     )
     assert city.add(write("s.csv", "station_id,name,lat,lon,updated\n" + rows)).files["kind"].to_list() == ["stations"]
+
+
+def test_an_encoding_that_the_file_is_not_in_is_refused(city, write):
+    with pytest.raises(DockcastError, match="encoding="):
+        city.add(write("t.csv", PLAIN + "".join(rides(1))), encoding="utf-16", **LONDON)
+
+
+def test_empty_docks_are_not_a_capacity(city, write):
+    city.add(write("s.csv", "id,name,lat,lon,NUMBER_OF_EMPTY_DOCKS\n1,Elm St,51.5,-0.1,7\n"))
+    assert city.table("stations")["capacity"].to_list() == [None]

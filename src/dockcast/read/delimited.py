@@ -45,7 +45,10 @@ def utf8_blocks(stream: io.BufferedReader, encoding: str | None = None) -> Itera
             if detected is None:
                 raise SkippedFileError("it is not text, a workbook or Parquet")
             decoder = codecs.getincrementaldecoder(detected)(errors="replace")
-        return decoder.decode(block).encode()
+        try:
+            return decoder.decode(block).encode()
+        except UnicodeError as error:
+            raise DockcastError(f"it is not in that encoding ({error}). Give another `encoding=`.") from error
 
     return iter(next_block, b"")  # a generator would keep each block until the next
 

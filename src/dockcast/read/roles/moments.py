@@ -67,7 +67,7 @@ class Moment:
         """How well the headers agree that this is that side's time."""
         votes = [{side: 1.0, None: 0.0}.get(column.meaning.side, -1.0) for column in self.parts.values()]
         is_plain = all(column.meaning.only(*_TIME_WORDS, *PARTS) for column in self.parts.values())
-        return float(np.mean(votes)) - 0.25 * (not is_plain) - 0.25 * bool(self.lead.meaning.unknown)
+        return float(np.mean(votes)) - 0.4 * (not is_plain) - 0.25 * bool(self.lead.meaning.unknown)
 
 
 @dataclass(eq=False)

@@ -33,6 +33,8 @@ def cast_stations(columns: list[Profile], named: Named, timezone: str | None) ->
     is_list = len(labels) == 2 and all(column.meaning.says("station") and column.is_unique for column in labels)
     if not (located or casting.has("capacity") or is_list or len(casting.roles) == len(columns) > 1):
         return None
+    if any(column.kind == "time" for column in columns) and labels[0].distinct * 3 <= labels[0].filled:
+        return None  # a history of something, and not a list
     audit_kinds(casting)
     if casting.has(*AXES) and not located:
         half = casting.roles.get("latitude") or casting.roles["longitude"]
