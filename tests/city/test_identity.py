@@ -115,7 +115,7 @@ def test_gbfs_versions(city, write, version):
         )
     )
     assert city.table("stations").select("name", "capacity").rows() == [("Elm", 10), ("Virtual", None)]
-    assert next(city.snapshot().rows("status")).select("time", "bikes", "renting").rows() == [
+    assert next(city.snapshot().status()).select("time", "bikes", "renting").rows() == [
         (1716192000_000000, 3, False),
         (1716192000_000000, 2, True),
     ]

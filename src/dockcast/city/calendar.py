@@ -43,7 +43,7 @@ class Calendar:
         return is_weekend(day, self.weekend) | self.is_holiday(day)
 
 
-def _national_calendar(country: str, years: Iterable[int] = ()) -> "HolidayBase":
+def national_calendar(country: str, years: Iterable[int] = ()) -> "HolidayBase":
     import holidays
 
     code, _, region = country.upper().partition("-")
@@ -58,7 +58,7 @@ def _national_calendar(country: str, years: Iterable[int] = ()) -> "HolidayBase"
 
 def country_holidays(country: str, first_year: int, last_year: int) -> set[date]:
     """Public holidays, for an ISO code such as `US` or `GB-ENG`."""
-    return set(_national_calendar(country, range(first_year, last_year + 1)))
+    return set(national_calendar(country, range(first_year, last_year + 1)))
 
 
 def country_weekend(country: str | None) -> tuple[int, ...]:
@@ -67,12 +67,12 @@ def country_weekend(country: str | None) -> tuple[int, ...]:
     >>> country_weekend("IL")
     (5, 6)
     """
-    return tuple(sorted(day + 1 for day in _national_calendar(country).weekend)) if country else USUAL_WEEKEND
+    return tuple(sorted(day + 1 for day in national_calendar(country).weekend)) if country else USUAL_WEEKEND
 
 
 def city_weekend(city: Snapshot) -> tuple[int, ...]:
     """The weekend of the city's country, from 1 for Monday to 7 for Sunday."""
-    return country_weekend(_known_country(city))
+    return country_weekend(known_country(city))
 
 
 def is_weekend(time: pl.Expr, weekend: Sequence[int]) -> pl.Expr:
@@ -80,12 +80,12 @@ def is_weekend(time: pl.Expr, weekend: Sequence[int]) -> pl.Expr:
     return time.dt.weekday().is_in(list(weekend))
 
 
-def _known_country(city: Snapshot) -> str | None:
+def known_country(city: Snapshot) -> str | None:
     """The city's country, unless it is only a guess and has no calendar."""
     country = city.catalog.country
     if country and city.catalog.country_guessed:
         try:
-            _national_calendar(country)
+            national_calendar(country)
         except DockcastError:
             return None
     return country
@@ -99,7 +99,7 @@ def country_of(timezone: str) -> str | None:
 
 def city_holidays(city: Snapshot, first_year: int, last_year: int) -> set[date]:
     """The days in added tables, and the country's. A guessed country only fills years that no table covers."""
-    country = _known_country(city)
+    country = known_country(city)
     days: set[date] = set()
     for source in city.catalog.of_kind("holidays"):
         rows = city.folder.get(source.table).filter("is_holiday")
@@ -119,7 +119,7 @@ def country_calendar(country: str, first_year: int, last_year: int) -> Calendar:
 
 def city_calendar(city: Snapshot, first_year: int, last_year: int) -> Calendar:
     """The city's weekend, and its holidays in those years and the one on either side, which touch their ends."""
-    country, weekend = _known_country(city), city_weekend(city)
+    country, weekend = known_country(city), city_weekend(city)
     holidays = frozenset(city_holidays(city, first_year - 1, last_year + 1))
     return Calendar(weekend, holidays, keeps_christmas(holidays, weekend, country))
 
@@ -136,7 +136,7 @@ def keeps_christmas(holidays: Iterable[date], weekend: Sequence[int], country: s
         christmas = date(day.year, 12, 25)
         in_lieu = christmas.isoweekday() in weekend and (day - christmas).days in (-1, 1, 2)
         if day == christmas or in_lieu:
-            name = _national_calendar(country, [day.year]).get(christmas) if country else None
+            name = national_calendar(country, [day.year]).get(christmas) if country else None
             if name is None or "Christmas" in name:
                 return True
     return False

@@ -131,9 +131,6 @@ class Snapshot:
 
     def rows(self, kind: str, period: tuple[int, int] = ALL_TIME) -> Iterator[pl.DataFrame]:
         """The counts or weather in use in `[start, end)`, a file at a time."""
-        if kind == "status":
-            yield from self.status(period)
-            return
         for source in self.sources_in(kind, period):
             yield self.kept(source, self.all_rows(source)).filter(pl.col("time").is_between(*period, closed="left"))
 

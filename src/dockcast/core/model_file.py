@@ -22,7 +22,7 @@ import polars as pl
 from dockcast.core import model_file_1
 from dockcast.core.atomic import replacing
 from dockcast.core.errors import DockcastError
-from dockcast.core.estimators import SCIKIT_LEARN_PARTS, UntrustedError, dump_estimator, is_estimator, load_estimator
+from dockcast.core.estimators import UntrustedError, dump_estimator, is_estimator, load_estimator
 from dockcast.core.model_file_1 import MAX_BYTES
 
 FORMAT_VERSION = 2
@@ -230,36 +230,3 @@ def _other_versions(path: str | Path, libraries: Mapping[str, str]) -> DockcastE
 def damaged(path: str | Path) -> DockcastError:
     """The error for a file that cannot be understood."""
     return DockcastError(f"{path} is damaged, or is not a dockcast model. Fit the model again.")
-
-
-def write_model(path: str | Path, subject: str, manifest: dict[str, Any], payload: bytes) -> None:
-    """Write a file of format 1."""
-    description = json.dumps({"format": 1, "subject": subject} | manifest)
-    _write_zip(path, {MANIFEST: description.encode(), "payload": payload})
-
-
-def read_model(path: str | Path, subject: str) -> tuple[dict[str, Any], bytes]:
-    """The manifest and payload of a file of format 1."""
-    with open_model_file(path, subject) as file:
-        return file.state, file.payload
-
-
-def pack(model: object) -> bytes:
-    """The payload of a file of format 1."""
-    return dump_estimator(model)
-
-
-def unpack(payload: bytes, classes: Sequence[type[T]], parts: Sequence[type], path: str | Path) -> T:
-    """An object of one of `classes`. Files name these and `parts` by module, so moving one needs a migration."""
-    import skops.io
-
-    trusted = [f"{kind.__module__}.{kind.__name__}" for kind in (*classes, *parts)] + SCIKIT_LEARN_PARTS
-    try:
-        model = skops.io.loads(payload, trusted=trusted)
-    except skops.io.exceptions.UntrustedTypesFoundException as error:
-        raise DockcastError(f"{path} holds objects that dockcast does not write, so it was not opened.") from error
-    except Exception as error:
-        raise damaged(path) from error
-    if not isinstance(model, tuple(classes)):
-        raise damaged(path)
-    return cast(T, model)
