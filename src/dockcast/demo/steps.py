@@ -11,6 +11,7 @@ from dockcast.api import City
 from dockcast.core.errors import DockcastError
 from dockcast.core.summary import Block, Summary
 from dockcast.core.tables import write_table
+from dockcast.graph.extra import HOW_TO_GET, has_networks
 from dockcast.plan import Vans
 from dockcast.simulate import World, write_files
 from dockcast.simulate.files import MARKER
@@ -32,8 +33,12 @@ def run_demo(folder: Path, seed: int = 0) -> Iterator[Block | Summary]:
     yield city.add(folder / "files")
     yield "== dockcast demand compare"
     yield demand.compare(city, ["default", "linear-combination"], seed=seed)
-    yield "== dockcast days compare (the paper's networks get 60 epochs here, not 500)"
-    yield city.compare_days(["default", "paper-0", "paper-4"], epochs=60, seed=seed).table.drop("accuracy_sd")
+    networks = ["paper-0", "paper-4"] if has_networks() else []
+    aside = (
+        "the paper's networks get 60 epochs here, not 500" if networks else f"for the paper's networks, {HOW_TO_GET}"
+    )
+    yield f"== dockcast days compare ({aside})"
+    yield city.compare_days(["default", *networks], epochs=60, seed=seed).table.drop("accuracy_sd")
     start, vans = world.first_day + timedelta(world.days - 7), Vans(2, shift_hours=3)
     yield "== dockcast forecast --level system"
     yield city.forecast(level="system", seed=seed)[6:12].select("time", "^departures(_p..)?$", "weather")
