@@ -8,6 +8,7 @@ serving the same bytes and doing nothing else.
 """
 
 import asyncio
+import atexit
 import json
 import multiprocessing
 import shutil
@@ -112,10 +113,11 @@ def resident_megabytes(process):
 
 
 def start(city, address, poll_seconds):
-    options = ["--gbfs", address, "--vans", "30", "--rule", "citi-bike", "--port", "0", "--poll-seconds", poll_seconds]
+    options = ["--gbfs", address, "--vans", "30", "--rule", "bay-area", "--port", "0", "--poll-seconds", poll_seconds]
     server = subprocess.Popen(
         [sys.executable, "-m", "dockcast", "serve", city, *options], stdout=subprocess.PIPE, text=True
     )
+    atexit.register(server.kill)
     url = server.stdout.readline().split()[2]
     api = httpx.Client(base_url=f"{url}api/", timeout=60, trust_env=False)
     api.post("vans/1", json={"on_duty": True})
@@ -143,6 +145,10 @@ def time_polls(city, feed, address):
             return time.monotonic() - feed.served_at
 
         slow, count, delays = with_clients(url, lambda: [one_poll() for _ in range(TIMED_POLLS)])
+        page.fill("#find", "a")
+        page.click("#found button")
+        page.wait_for_selector("#station-chart svg")
+        page.screenshot(path=city.parent / "live.png")
     answers = {path: api.get(path).content for path in PATHS}
     server.terminate()
     server.wait()

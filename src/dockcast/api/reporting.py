@@ -10,7 +10,7 @@ from dockcast.city.catalog import Folder
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from dockcast.forecast.predict import Moment
+    from dockcast.forecast import Moment
     from dockcast.live.server import LiveServer
     from dockcast.plan import Vans
     from dockcast.report.page import Report

@@ -115,8 +115,11 @@ def station_day(view: View, station: str) -> Figure:
     full = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": working_docks, "y1": working_docks}
     full |= {
         "line": {"color": GREY, "width": 1, "dash": "dash"},
-        "label": {"text": "Full", "textposition": "start", "yanchor": "top"},
+        "label": {"text": "Full", "textposition": "start", "yanchor": "bottom"},
     }
     return chart(
-        traces, {"tickformat": "%H:%M", "nticks": 6}, {"title": "Bikes"}, shapes=[full] if working_docks else []
+        traces,
+        {"tickformat": "%H:%M", "nticks": 6},
+        {"title": "Bikes", "autorangeoptions": {"include": 1.15 * (working_docks or 1)}},
+        shapes=[full] if working_docks else [],
     )

@@ -1,16 +1,19 @@
 """A year of days at a glance."""
 
+from datetime import timedelta
+
 import polars as pl
 
-from dockcast.web.style import BLUE, GREY, PALE, SILVER, VERMILION, YELLOW, Figure, Trace, chart, dots
+from dockcast.web.style import BLUE, GREEN, GREY, PALE, SILVER, VERMILION, YELLOW, Figure, Trace, chart, dots
 
-WEATHERS = {"sunny": YELLOW, "cloudy": SILVER, "rainy": BLUE, "weather unknown": PALE}
+WEATHERS = {"sunny": YELLOW, "cloudy": SILVER, "rainy": BLUE, "dry": GREEN, "weather unknown": PALE}
 SHAPES = {"weekday": "square", "day-off": "circle"}
 WEEKDAYS_UPWARDS = ["Sun", "Sat", "Fri", "Thu", "Wed", "Tue", "Mon"]
 
 
 def calendar_chart(days: pl.DataFrame) -> Figure:
-    """Colour is a day's `weather`, shape its `day_type`, and a ring marks the days that have a `reason`."""
+    """The last year. Colour is a day's `weather`, shape its `day_type`, and a ring marks the `unusual` ones."""
+    days = days.filter(pl.col("date") > pl.max("date") - timedelta(364))
     days = days.with_columns(pl.col("weather").cast(pl.String).fill_null("weather unknown"))
     date = pl.col("date").dt
     looked = pl.format(
@@ -40,7 +43,7 @@ def calendar_chart(days: pl.DataFrame) -> Figure:
     ]
     traces += [
         marks(days.clear(), "Round: like a day off", color="white", line={"color": GREY, "width": 1}),
-        marks(days.drop_nulls("reason"), "Unusual", symbol="circle-open", color=VERMILION, size=17, line={"width": 2}),
+        marks(days.filter("unusual"), "Unusual", symbol="circle-open", color=VERMILION, size=17, line={"width": 2}),
     ]
     weekdays = {"type": "category", "categoryorder": "array", "categoryarray": WEEKDAYS_UPWARDS, "showgrid": False}
     figure = chart(

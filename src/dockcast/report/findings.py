@@ -18,8 +18,8 @@ from dockcast.city.weather import weather_table
 from dockcast.core.clock import DAY, HOUR, moment_at, parse_moment
 from dockcast.core.errors import DockcastError
 from dockcast.core.progress import log
-from dockcast.days import tasks as day_tasks
-from dockcast.days.data import city_days
+from dockcast.days import UnusualDays
+from dockcast.days.unusual.search import find_unusual_days
 from dockcast.demand.city import conditions_at
 from dockcast.forecast import CityForecast, FittedForecaster, Moment
 from dockcast.forecast.backtest import Backtest, backtest_city
@@ -40,7 +40,6 @@ SERVICE_DAYS = 14
 MINUTES_AHEAD = (60, 180)
 FLOW_DAYS = 28
 FLOWS = 40
-CALENDAR_DAYS = 364
 
 
 @dataclass
@@ -60,7 +59,7 @@ class Findings:
     service: ServiceReport | None = None
     availability: Availability | None = None
     docks: Docks | None = None
-    days: pl.DataFrame | None = None
+    days: UnusualDays | None = None
 
     @contextmanager
     def attempt(self, *parts: str) -> Iterator[None]:
@@ -78,7 +77,7 @@ def gather(city: Snapshot, start: Moment | None, *, status: Any, vans: Vans | No
     stock = stock_for_plan(city, status, asked)
     with found.attempt("map"):
         found.stations = found.stations.join(station_zones(found.stations, seed=seed), "station", maintain_order="left")
-    origin = forecaster = None
+    origin = forecaster = panel = None
     with found.attempt("forecast", "backtest", "plan"):
         origin = default_start(city, stock) if asked is None else asked
         moment = moment_at(origin, city.timezone)
@@ -94,7 +93,8 @@ def gather(city: Snapshot, start: Moment | None, *, status: Any, vans: Vans | No
         raise DockcastError(found.missing["plan"])
     if origin:
         with found.attempt("backtest"):
-            _look_back(found, city, origin, seed)
+            panel = _look_back(found, city, origin)
+            found.backtest = _backtest(city, panel, seed)
     with found.attempt("docks"):
         found.docks = propose_docks(
             city, start, None, None, days=None, check_days=None, limits=Limits(), costs=Costs(), seed=seed
@@ -109,8 +109,7 @@ def gather(city: Snapshot, start: Moment | None, *, status: Any, vans: Vans | No
                 city, stock.time, status, forecaster if origin <= stock.time else None, seed
             )
     with found.attempt("days"):
-        days = city_days(city)
-        found.days = day_tasks.classify(day_tasks.fit(days, "default", day_tasks.Training(seed=seed)), days)
+        found.days = find_unusual_days(city, seed=seed, panel=panel)
     # The page is mailed, so it does not show where the city is kept.
     found.missing = {
         part: why.replace(f"add {city.folder.path} ", "add CITY ").replace(str(city.folder.path), "The city")
@@ -119,14 +118,15 @@ def gather(city: Snapshot, start: Moment | None, *, status: Any, vans: Vans | No
     return found
 
 
-def _look_back(found: Findings, city: Snapshot, origin: int, seed: int) -> None:
+def _look_back(found: Findings, city: Snapshot, origin: int) -> Panel:
+    """Note the hours and flows before the origin, and return their counts."""
     until = origin_of(city, moment_at(origin, city.timezone))
     panel = build_panel(city, (min(until, data_period(city)[1]) - HISTORY_DAYS * DAY, until))
     departures = pl.Series(np.where(panel.observed, panel.totals[0], np.nan), nan_to_null=True)
     found.hourly = conditions_at(city, panel.hours, weather_table(city)).with_columns(departures=departures)
     found.is_estimated = bool(np.any(panel.estimated))
     found.flows = _flows(city, (panel.end - FLOW_DAYS * DAY, panel.end))
-    found.backtest = _backtest(city, panel, seed)
+    return panel
 
 
 def _backtest(city: Snapshot, panel: Panel, seed: int) -> Backtest:

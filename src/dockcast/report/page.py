@@ -125,10 +125,8 @@ class Report(Summary):
             drawn["backtest"] = forecast_charts.backtest_chart(found.backtest.system)
             drawn["errors"] = forecast_charts.error_chart(found.backtest.scores)
         drawn |= {name: driver.figure for name, driver in self._drivers.items()}
-        if found.days is not None:
-            drawn["calendar"] = calendar_chart(
-                found.days.tail(364).with_columns(reason=pl.when("unusual").then(pl.lit("?")))
-            )
+        if found.days:
+            drawn["calendar"] = calendar_chart(found.days.calendar)
         return drawn
 
     def _sheets(self) -> list[tuple[str, str, tables.Table]]:
@@ -148,6 +146,8 @@ class Report(Summary):
             made["plan"] = tables.plan_table(found.plan, self._stations)
         if found.service:
             made["service"] = tables.service_table(found.service, self._stations)
+        if found.days and found.days.table.height:
+            made["unusual"] = tables.unusual_table(found.days.table)
         if found.docks:
             made["docks"] = tables.docks_table(found.docks, self._stations)
         if found.availability:

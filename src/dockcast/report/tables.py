@@ -98,6 +98,12 @@ def docks_table(docks: Docks, stations: pl.DataFrame) -> Table:
     return Table(_headed(changed, stations, headings), kinds.to_series())
 
 
+def unusual_table(days: pl.DataFrame) -> Table:
+    days = days.sort(pl.col("surprise").abs(), descending=True, maintain_order=True)
+    trips = pl.col("trips", "expected").round().cast(int).name.map(str.capitalize)
+    return Table(days.select(pl.col("date").dt.to_string("%Y-%m-%d %a").alias("Day"), trips, Reason="reason"))
+
+
 def data_tables(info: Info) -> dict[str, Table]:
     tables = {"files": by_kind(info.files), "gaps": info.gaps, "rejects": info.reject_reasons}
     if info.status:

@@ -29,6 +29,7 @@ def station_marks(stations: pl.DataFrame, name: str, colour: str, symbol: str, s
             "size": size,
             "color": colour,
             "symbol": symbol,
+            "opacity": 0.9,
             "line": {"color": colour if is_outline else "white", "width": 1.5 if is_outline else 0.6},
         },
     }
