@@ -1,10 +1,14 @@
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
+import fastexcel
 import polars as pl
 import pytest
+from helpers import dockcast
 
 from dockcast import DockcastError
+from dockcast.core.clock import parse_moment
 from dockcast.plan import Vans
+from dockcast.plan.crews import read_crews
 
 NOW = "2024-05-07T15:30"
 
@@ -110,3 +114,31 @@ def test_a_column_that_means_nothing_is_named(dispatch):
 def test_bad_crews_are_named(dispatch, write, text, words):
     with pytest.raises(DockcastError, match=words):
         dispatch(write("crews.csv", text))
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        "18:00",
+        "6 pm",
+        "18h",
+        "2024-05-07T18:00",
+        "07/05/2024 18:00",
+        "05/07/2024 18:00",
+        "1899-12-31 18:00:00",
+        time(18),
+    ],
+)
+def test_the_end_of_a_shift_may_be_written_in_many_ways(town, end):
+    city, crews = town.snapshot(), pl.DataFrame({"van": ["A"], "load": [0], "station": ["1"], "shift_end": [end]})
+    assert read_crews(city, crews, Vans(1), parse_moment(NOW, city.timezone))[0]["minutes_left"].item() == 150
+
+
+def test_the_command_writes_a_workbook_with_the_stops_and_a_sheet_for_each_van(town, model, lopsided, write, tmp_path):
+    model.save(tmp_path / "town.model")
+    lopsided.write_csv(tmp_path / "stock.csv")
+    crews = write("crews.csv", "van,load,station\nNorth,0,2\n=South/1,9,3\n")
+    options = "--status", "stock.csv", "--from", NOW, "--model", "town.model", "-o", "stops.xlsx"
+    done = dockcast("dispatch", town.path, "--crews", crews, *options, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert fastexcel.read_excel(tmp_path / "stops.xlsx").sheet_names[1:] == ["Van North", "Van =South 1"]

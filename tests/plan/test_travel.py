@@ -38,6 +38,7 @@ def test_given_times_are_used_as_lists_and_matrices(write, text):
         ("from,to,minutes\n7,B,\n", "lack 7 to B"),
         ("from,to,minutes\n7,B,5\ndepot,7,1\n", "lack B to depot"),
         ("from,to,minutes\n7,B,nan\n", "line 2: minutes is nan"),
+        ("from,to,minutes\n7,B,300 s\n", "line 2: minutes is 300 s"),
         ("from,to,minutes\n7,B,-4\n", "line 2: minutes is -4"),
     ],
 )
@@ -50,3 +51,9 @@ def test_bad_times_are_named(write, text, words):
 def test_a_depot_that_is_no_place_is_named(depot):
     with pytest.raises(DockcastError, match="which is no place"):
         Vans(1, depot=depot)
+
+
+def test_a_depot_that_the_times_lack_is_said_to_go_by_distance(write):
+    vans, notices = Vans(1, travel_times=write("times.csv", "from,to,minutes\n7,B,5\ngarage,7,1\n")), []
+    driving_minutes(with_depot(STATIONS, vans), vans, notices)
+    assert [notice.code for notice in notices] == ["depot-by-distance"]

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from dockcast.city.snapshot import Snapshot
-from dockcast.core.clock import DAY, HOUR, MINUTE, micros, moment_at, parse_moment
+from dockcast.core.clock import DAY, HOUR, MINUTE, micros, moment_at, readings
 from dockcast.core.errors import DockcastError
 from dockcast.core.notices import Notice
 from dockcast.plan.inputs import UserTable
@@ -15,6 +15,7 @@ from dockcast.plan.rules import clock_time
 from dockcast.plan.travel import DEPOT
 from dockcast.plan.vans import MAX_CAPACITY, MAX_VANS, Crew, Vans
 from dockcast.read import cells
+from dockcast.read.times import parse_times
 
 SPELLINGS = {
     "van": ("van id", "vehicle", "truck", "crew"),
@@ -73,6 +74,7 @@ def _fault(crew: dict[str, Any], vans: Vans, shift_end: str | None) -> str | Non
     is_somewhere = has_position or crew["at_depot"] or crew["station"] is not None or crew["heading_to"] is not None
     faults = {
         "it names no van": crew["van"] is None,
+        "it is a total, and not a van. Remove it": str(crew["van"]).lower() == "total",
         f"{van} is listed twice. Keep one row": not crew["is_new"],
         f"{van} has no load. Write 0 if it is empty": crew["load"] is None,
         f"{van} is nowhere. Give its station, or its latitude and longitude": not is_somewhere,
@@ -96,10 +98,20 @@ def _minutes_until(given: UserTable, column: str, now: int, timezone: str) -> pl
             instant = micros(midnight + clock)
             if instant + DAY - now <= NIGHT_SHIFT:
                 instant = micros(midnight + timedelta(1) + clock)
+        elif dated := _instants(spelt, timezone):
+            instant = min(dated, key=lambda instant: abs(instant - now))  # days and months the wrong way are weeks off
         else:
-            try:
-                instant = parse_moment(spelt, timezone)
-            except DockcastError:
-                raise given.fault(row, f"cannot read {column} {spelt!r}. Write 22:00 or 2024-05-01T22:00") from None
+            raise given.fault(row, f"cannot read {column} {spelt!r}. Write 22:00 or 2024-05-01T22:00")
         minutes.append((instant - now) / MINUTE)
     return pl.Series(minutes, dtype=pl.Float64)
+
+
+def _instants(spelt: str, timezone: str) -> list[int]:
+    """What a date and time may mean, with its day first and with its month first."""
+    parsed = (parse_times(pl.Series([spelt]), order) for order in ("dmy", "mdy"))
+    return [
+        int(instant)
+        for times in parsed
+        if times.values.count()
+        for instant in (times.values if times.absolute else readings(times.values.to_numpy(), timezone)[0])
+    ]

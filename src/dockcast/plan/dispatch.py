@@ -130,7 +130,7 @@ def dispatch_city(
     notices = [*orders.notices, *stock.notices, *stock.gaps(pl.Series(rates.is_open))]
     places, crews = _places(stock, orders, notices)
     vans, number = orders.vans, places["number"].fill_null(0).to_numpy()
-    minutes = driving_minutes(places, vans)
+    minutes = driving_minutes(places, vans, notices)
     require_depot_in_reach(minutes, vans, vans.shift_hours * 60)
     is_served = places["is_served"].to_numpy()[:, None]
     rules = orders.rules.at(places, orders.now, city.timezone, collect_broken=vans.collect_broken)

@@ -19,6 +19,7 @@ from dockcast.read.raw import RawTable
 from dockcast.read.recognise import naming
 
 Spellings = Mapping[str, Sequence[str]]  # a column's name, and other headers that mean it
+NOT_A_PLAIN_NUMBER = r"(?i)^\s*nan\s*$|\d\s*(s|secs?|seconds?|h|hrs?|hours?)\s*$"  # times here are in minutes
 
 
 @dataclass
@@ -77,9 +78,9 @@ class UserTable:
         """A column's numbers, null where a cell is empty. Anything else, `nan` included, is refused."""
         spelt = self.cells(column)
         values = cells.numbers(spelt)
-        is_nan = (spelt.cast(pl.String).str.strip_chars().str.to_lowercase() == "nan").fill_null(False)
+        misleads = spelt.cast(pl.String).str.contains(NOT_A_PLAIN_NUMBER).fill_null(False)
         fits = values.is_between(low, high) & ((values == values.round()) | (not whole))
-        if (wrong := is_nan | ~fits.fill_null(True) | cells.unreadable(spelt, values)).any():
+        if (wrong := misleads | ~fits.fill_null(True) | cells.unreadable(spelt, values)).any():
             row = wrong.arg_true()[0]
             kind = "whole number" if whole else "number"
             raise self.fault(row, f"{column} is {spelt[row]}. Give a {kind} from {low:g} to {high:g}")
@@ -136,9 +137,9 @@ def station_numbers(city: Snapshot, spelt: pl.Series) -> pl.Series:
     return found(known["key"], spelt).fill_null(found(known["key"].str.to_lowercase(), spelt.str.to_lowercase()))
 
 
-def about(code: str, words: str, stations: pl.DataFrame) -> list[Notice]:
+def about(code: str, words: str, stations: pl.DataFrame, limit: int = 20) -> list[Notice]:
     """A notice that names these stations, if there are any."""
     if stations.is_empty():
         return []
-    names = stations.select(pl.coalesce("name", "station")).to_series()
-    return [Notice(code, f"{words}: {some(names, limit=20)}.", tuple(stations["station"]))]
+    names = [f'"{name}"' if "," in name else name for name in stations["name"].fill_null(stations["station"])]
+    return [Notice(code, f"{words}: {some(names, limit=limit)}.", tuple(stations["station"]))]

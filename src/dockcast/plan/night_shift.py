@@ -34,6 +34,7 @@ def night_timetable(
     minute: float,
     fleet_change: int,
     seed: int,
+    notices: list[Notice],
 ) -> pl.DataFrame:
     """The `timetable` of the best routes found.
 
@@ -47,9 +48,10 @@ def night_timetable(
         fleet_change: The bikes to put on the street. Those that the vans do not start with are at the depot, unless
             its stock is given. Below zero: the bikes that may be left there.
         seed: For the search.
+        notices: Gains any on the travel times.
     """
     vans = replace(vans, depot_bikes=vans.depot_bikes or max(fleet_change - vans.count * vans.start_load, 0))
-    minutes = driving_minutes(places, vans)
+    minutes = driving_minutes(places, vans, notices)
     require_depot_in_reach(minutes, vans, vans.shift_hours * 60)
     docks, bikes = (places[column][:-1].to_numpy() for column in ("working_docks", "bikes"))
     situation = overnight_situation(

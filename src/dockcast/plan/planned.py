@@ -62,7 +62,7 @@ def planned_stations(
         notices += stock.notices + about("absent-stations", "Not in the status, so given a target and no move", absent)
     stations = stations.filter("wanted").cast({"working_docks": pl.Int64})
     unsized = stations.filter(pl.col("working_docks").is_null())
-    notices += about("unknown-capacity", "Left out, as their capacity is unknown or impossible", unsized)
+    notices += about("unknown-capacity", "Left out, as their capacity is unknown or impossible", unsized, limit=200)
     if unsized.height == stations.height:
         raise DockcastError(
             "None of the open stations has a known capacity. Add a station table whose ids or names match the trips'."

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from dockcast.city.snapshot import Snapshot
 from dockcast.core.errors import DockcastError, some
@@ -66,6 +67,7 @@ class Replay(Summary):
             notices = [*notices, Notice("gaps", f"Left out, as the files lack them: {some(gaps, limit=10)}.")]
         by_day = by_day.drop_nulls("departures")
         table = by_day.drop("date", "departures").group_by("policy", maintain_order=True).sum()
+        table = table.with_columns(cs.float().round().cast(pl.Int64))  # kilometres
         table = table.insert_column(3, (table["lost_pickups"] + table["lost_returns"]).alias("lost_trips"))
         headline = (
             f"{played.height} days from {played['date'][0]} {words}, with {played['departures'].sum():,} departures."
@@ -126,7 +128,7 @@ def is_mostly_gap(gap: np.ndarray) -> bool:
 
 
 def missing_hours(count: int) -> list[Notice]:
-    words = f"The files lack {count:,} hours of the days replayed, so no policy loses trips in them."
+    words = f"Hours that the files lack, in which no policy loses trips: {count:,}."
     return [Notice("missing-hours", words)] if count else []
 
 

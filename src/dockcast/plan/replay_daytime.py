@@ -121,7 +121,7 @@ class ReplayedDays:
                 "lost_pickups": np.bincount(day[outcome.lost & (events.change < 0)], minlength=count),
                 "lost_returns": np.bincount(day[outcome.lost & (events.change > 0)], minlength=count),
                 "bikes_moved": outcome.bikes_moved,
-                "km": outcome.km,
+                "km": outcome.km.round(1),
                 "departures": self.departures,
             }
         )
@@ -172,9 +172,7 @@ def replay_daytime(
     by_day = by_day.select("date", "policy", pl.exclude("date", "policy")).sort("date", maintain_order=True)
     riders = "as journeys" if replayed.are_journeys else "at random times within their hours"
     riders += f", whose riders walk up to {walk_metres:g} m" if walk_metres else ""
-    words = (
-        f"at {replayed.stations.height:,} stations, with {vans.count} van{'s' * (vans.count > 1)} and trips {riders}"
-    )
+    words = f"at {replayed.stations.height:,} stations, for {vans.count} van{'s' * (vans.count > 1)} and trips {riders}"
     return Replay.of(by_day, words, replayed.notices, stops=stops.select("policy", pl.exclude("policy")))
 
 

@@ -139,6 +139,7 @@ def plan_city(
         minute=minute,
         fleet_change=0 if fleet is None else int(table["move"].sum()),
         seed=forecast.seed,
+        notices=notices,
     )
     routes = Routes.of(times, places, pl.Series(range(1, vans.count + 1)), start, city.timezone)
     headline += f" {routes.totals()}" if routes.stops.height else " No van trip is worth making."

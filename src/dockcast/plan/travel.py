@@ -8,6 +8,7 @@ import polars as pl
 
 from dockcast.core.errors import DockcastError, some
 from dockcast.core.geometry import to_metres
+from dockcast.core.notices import Notice
 from dockcast.plan.inputs import UserTable
 from dockcast.plan.vans import Vans
 from dockcast.read import cells
@@ -31,12 +32,15 @@ def street_metres(places: pl.DataFrame) -> np.ndarray:
     return cdist(points, points)
 
 
-def driving_minutes(places: pl.DataFrame, vans: Vans) -> np.ndarray:
+def driving_minutes(places: pl.DataFrame, vans: Vans, notices: list[Notice] | None = None) -> np.ndarray:
     """Between each pair of places. The vans' travel times are used for those that have a `station` id."""
     minutes = street_metres(places)
     minutes /= vans.speed_kmh * 1_000 / 60
     if vans.travel_times is not None:
-        _fill_given(minutes, places["station"], vans.travel_times)
+        given = _fill_given(minutes, places["station"], vans.travel_times)
+        if notices is not None and places["station"][-1] == DEPOT and not given[-1, :-1].any():
+            words = f"The travel times have no id `{DEPOT}`, so the depot's times come from straight lines."
+            notices.append(Notice("depot-by-distance", words))
     return minutes
 
 
@@ -58,8 +62,8 @@ def require_depot_in_reach(minutes: np.ndarray, vans: Vans, longest_shift: float
         )
 
 
-def _fill_given(minutes: np.ndarray, ids: pl.Series, source: Any) -> None:
-    """Every pair of stations must be given, one way at least. The depot's times may all be left to distance."""
+def _fill_given(minutes: np.ndarray, ids: pl.Series, source: Any) -> np.ndarray:
+    """Returns which pairs were given. All must be, one way at least, but the depot may be left out altogether."""
     table = UserTable.read(source, "travel times", SPELLINGS)
     numbers = {station: number for number, station in reversed(list(enumerate(ids))) if station is not None}
     rows = _pairs(table, numbers).with_columns(
@@ -80,6 +84,7 @@ def _fill_given(minutes: np.ndarray, ids: pl.Series, source: Any) -> None:
     if len(missing := needed[np.argwhere(np.triu(~known[np.ix_(needed, needed)]))]):
         pairs = some((f"{ids[int(a)]} to {ids[int(b)]}" for a, b in missing), len(missing))
         raise DockcastError(f"The travel times lack {pairs}. Give from, to and minutes for every pair.")
+    return known
 
 
 def _pairs(table: UserTable, ids: Collection[str]) -> pl.DataFrame:
