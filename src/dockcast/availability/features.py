@@ -182,6 +182,8 @@ class Forecasts:
         for turns in (1, 2):
             features[f"clock_sine_{turns}"] = np.sin(turns * angle)
             features[f"clock_cosine_{turns}"] = np.cos(turns * angle)
+        minute_hand = (2 * np.pi / SLOTS_AN_HOUR * self._ends).astype(np.float32)  # for vans that keep to a timetable
+        features["minute_sine"], features["minute_cosine"] = np.sin(minute_hand), np.cos(minute_hand)
         expected = [trips(rates) for rates in pattern.rates]
         for side, name in enumerate(("pickups", "returns")):
             features[name] = np.log(expected[side] + SMALL_RATE)

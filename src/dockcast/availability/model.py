@@ -111,7 +111,7 @@ class AvailabilityModel:
         """The same model, reading a later snapshot of its city, which may have new stations."""
         model = replace(self, days=CityDays(city, self.days.settings), wanted=self.wanted and self.wanted.on(city))
         if city.labels.equals(self.city.labels):
-            return replace(model, _later_habits=dict(self._later_habits))
+            return model
         numbers = self.city.stations.select("station").with_row_index("number")
         before = city.stations.join(numbers, "station", "left", maintain_order="left")["number"]
         habits = self.habits.for_stations(before.cast(pl.Int64).fill_null(-1).to_numpy())
@@ -173,8 +173,9 @@ class AvailabilityModel:
         last = min(day, moment_at(heard[1], timezone).date() + date.resolution)
         for days in self.days.read(known[first], first, last, midnight(last, timezone)):
             habits = days[-1].habits
-        self._later_habits.clear()
-        self._later_habits[last] = habits
+        if heard[1] >= midnight(last, timezone):  # otherwise the last day's status may still come
+            self._later_habits.clear()
+            self._later_habits[last] = habits
         return habits
 
 

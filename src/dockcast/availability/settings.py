@@ -25,10 +25,10 @@ class HabitSettings:
     days: int = 90
     half_life: float = 25.0
     recent_half_life: float = 3.0
-    smoothing_hours: float = 0.5
+    smoothing_hours: float = 0.8
     other_kind: float = 0.08
     recent_other_kind: float = 0.5
-    prior_bikes: float = 3.0
+    prior_bikes: float = 5.0
     uninformed_rate: float = 1.0
 
 
@@ -49,7 +49,7 @@ class RateSettings:
     habit_weight: float = 0.5
     habit_days: float = 1.0
     half_lives: tuple[float, float, float] = (1 / 3, 4 / 3, 10.0)
-    system_powers: tuple[float, float, float] = (0.0, 0.4, 0.4)
+    system_powers: tuple[float, float, float] = (0.0, 0.35, 0.3)
     station_powers: tuple[float, float, float] = (0.0, 0.15, 0.25)
     system_prior: float = 10.0
     station_prior: float = 2.0
@@ -63,11 +63,12 @@ class NeighbourSettings:
         next_door: How many are next door, and the metres at which one's weight falls to 1/e.
         district: The same for a district.
         dependence: Of failures within a walk. At 0 they are independent; at 1, all fail whenever the safest does.
+            Chosen so that the mean chance is near the mean outcome, in all four cities.
     """
 
     next_door: tuple[int, float] = (6, 250.0)
     district: tuple[int, float] = (24, 900.0)
-    dependence: float = 0.2
+    dependence: float = 0.3
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class NetworkSettings:
     batch: int = 512
     learning_rate: float = 5e-3
     warm_up: float = 0.05
-    weight_decay: float = 1.0
+    weight_decay: float = 0.6
     stock_weight: float = 0.4
 
 

@@ -18,7 +18,8 @@ from dockcast.core.clock import MINUTE
 from dockcast.core.compiled import compiled
 
 UNKNOWN = -1
-STEPS_BETWEEN_ORIGINS = 3  # closer ones would repeat each other
+CANDIDATES_A_CASE = 3  # a large system has them in fewer origins, each of which costs time at every station
+MOST_STEPS_APART = 4
 TYPICAL_HOURS = 3  # the horizon for which a case's interest is judged
 
 
@@ -62,14 +63,19 @@ class Lesson:
         track, pattern, settings = self.day.track, self.pattern, self.pattern.settings.training
         random = np.random.default_rng([self.seed, self.day.date.toordinal()])
         first, stop = np.searchsorted(track.times, self.day.period)
-        origins = np.arange(first, stop, STEPS_BETWEEN_ORIGINS)
-        origins = (origins + random.integers(STEPS_BETWEEN_ORIGINS, size=len(origins))).clip(max=stop - 1)
+        candidates = int(track.states.is_open[first:stop].sum())
+        apart = int(np.clip(candidates / (CANDIDATES_A_CASE * self.cases), 1, MOST_STEPS_APART))
+        origins = np.arange(first, stop, apart)
+        origins = (origins + random.integers(apart, size=len(origins))).clip(max=stop - 1)
         midway = pattern.position(track.times[origins]) + TYPICAL_HOURS * SLOTS_AN_HOUR / 2
         riders = TYPICAL_HOURS * pattern.rates[:, pattern.index(midway)].sum(axis=0)
         margin = np.minimum(track.states.bikes[origins], track.states.docks[origins])
         interest = settings.far_weight + np.sqrt(riders / (riders + 1)) * np.exp(-margin / (0.5 + np.sqrt(riders)))
-        interest *= track.is_known(origins[:, None], np.arange(margin.shape[1]))
-        which, station = np.nonzero(random.random(interest.shape) * interest.sum() < interest * self.cases)
+        # Only open stations get a random number, so that one which opens later changes no draw.
+        which, station = np.nonzero(track.is_known(origins[:, None], np.arange(margin.shape[1])))
+        interest = interest[which, station]
+        is_drawn = random.random(len(interest)) * interest.sum() < interest * self.cases
+        which, station = which[is_drawn], station[is_drawn]
         minutes, weights = np.array(settings.horizons).T
         drawn = random.choice(minutes.astype(int), (len(station), settings.horizons_a_case), p=weights / weights.sum())
         return Cases(origins, which, station, np.sort(drawn, axis=1))

@@ -19,6 +19,7 @@ from dockcast.forecast.origins import Origin
 from dockcast.forecast.settings import CorrectionSettings
 
 HOURS_BEFORE, HOURS_AFTER = 24, 40  # a midnight: a day to look back over, and one with the longest horizon after it
+DAYS_KEPT = 4
 # The forecaster's own correction is kept small: the one of availability follows it, and learns the same lessons.
 QUICK = ForecastSettings(correction=CorrectionSettings(training_days=14, training_rows=40_000, rounds=5))
 
@@ -35,7 +36,7 @@ def quick_forecaster(city: Snapshot, until: int, seed: int) -> FittedForecaster 
 
 @dataclass
 class Wanted:
-    """Trips wanted, by direction, hour and station. What has been asked for once is kept.
+    """Trips wanted, by direction, hour and station. The last few days asked for are kept.
 
     The hours since a midnight are left to the status, which shows them sooner and by the minute.
 
@@ -53,9 +54,9 @@ class Wanted:
     kept: dict[tuple[int, object], tuple[np.ndarray, list[Notice]]] = field(default_factory=dict)
 
     def on(self, city: Snapshot) -> Self:
-        """Reading a later snapshot. Unless it has other stations, the last few forecasts stand."""
-        kept = dict(list(self.kept.items())[-4:]) if city.labels.equals(self.city.labels) else {}
-        return type(self)(city, self.forecaster.on(city), 2, self.observed_weather, kept)
+        """Reading a later snapshot. Unless it has other stations, the two share what they keep."""
+        kept = self.kept if city.labels.equals(self.city.labels) else {}
+        return type(self)(city, self.forecaster.on(city), DAYS_KEPT, self.observed_weather, kept)
 
     def around(self, start: int, as_of: int) -> tuple[np.ndarray, list[Notice]]:
         """From `HOURS_BEFORE` the midnight `start` to `HOURS_AFTER` it, with the weather that was known `as_of`."""
@@ -72,9 +73,11 @@ class Wanted:
 
     def _from(self, start: int, as_of: int) -> tuple[np.ndarray, list[Notice]]:
         key = start, (self._issued < as_of).sum()
-        if key not in self.kept:
-            self.kept[key] = self._learnt(start) if start < self._learnt_until else self._forecast(start, as_of)
-        return self.kept[key]
+        if (found := self.kept.get(key)) is None:
+            found = self.kept[key] = self._learnt(start) if start < self._learnt_until else self._forecast(start, as_of)
+            for old in list(self.kept)[:-DAYS_KEPT]:
+                self.kept.pop(old, None)
+        return found
 
     def _forecast(self, start: int, as_of: int) -> tuple[np.ndarray, list[Notice]]:
         origin, known_at = (moment_at(instant, self.city.timezone) for instant in (start, as_of))
