@@ -191,8 +191,10 @@ class Desk:
             return
         if (stock := self._stock(city)) is None:
             return
-        view = viewing.with_service(viewing.stock_view(city, stock, seen and seen.view), city, self._settings.rule)
-        if models := fitted or (seen and seen.models):
+        view = viewing.with_service(
+            viewing.stock_view(city, stock, seen.view if seen else None), city, self._settings.rule
+        )
+        if models := fitted or (seen.models if seen else None):
             try:
                 models = models.on(city)
                 view = viewing.with_outlook(view, models.availability)

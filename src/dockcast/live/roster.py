@@ -166,4 +166,4 @@ def _load(path: Path) -> Crews:
 
 
 def _van(fields: dict) -> Van:
-    return Van(**fields | {"stops": tuple(Stop(**stop) for stop in fields["stops"])})
+    return replace(Van(**fields), stops=tuple(Stop(**stop) for stop in fields["stops"]))

@@ -5,6 +5,7 @@ import threading
 import time
 from importlib.metadata import version
 from types import TracebackType
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
@@ -18,11 +19,13 @@ from dockcast.live.pages import Tiles, page_routes
 MAX_CONNECTIONS = 500
 SECONDS_IDLE = 75  # longer than proxies and browsers keep a connection, so that they are the ones to close it
 SECONDS_TO_FINISH = 1
+# FastAPI would otherwise send traces of requests to any collector that the environment names.
+NO_TELEMETRY: Any = {"auto_configure": False, "tracing": False, "metrics": False, "logs": False}
 
 
 def web_app(desk: Desk, token: str | None, tiles: Tiles) -> Gate:
     # FastAPI's own pages of documentation load scripts from other sites, so only the description is served.
-    app = FastAPI(title="dockcast", version=version("dockcast"), docs_url=None, redoc_url=None)
+    app = FastAPI(title="dockcast", version=version("dockcast"), docs_url=None, redoc_url=None, telemetry=NO_TELEMETRY)
     app.include_router(api_routes(desk))
     app.include_router(page_routes(desk, tiles))
     return Gate(app, token, tiles.origin)

@@ -39,7 +39,7 @@ def stock_view(city: Snapshot, stock: Stock, earlier: View | None) -> View:
         is_returning="returning",
         state=pl.coalesce(pl.when(is_so).then(pl.lit(state)) for state, is_so in states.items()),
     )
-    trail = Trail.of(city, stock.time, earlier and earlier.trail)
+    trail = Trail.of(city, stock.time, earlier.trail if earlier else None)
     return View(city.timezone, stock.time, told_apart(table), trail, notices=tuple(stock.notices))
 
 

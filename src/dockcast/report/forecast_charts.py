@@ -14,14 +14,15 @@ DAYS_BEFORE = 3
 
 def forecast_chart(system: pl.DataFrame, hourly: pl.DataFrame | None) -> Figure:
     """The system's forecast, after the days just before it."""
-    times, across = wall_clock(system["time"]), {"tickformat": "%H:%M"}
+    times = wall_clock(system["time"])
+    across: dict[str, object] = {"tickformat": "%H:%M"}
     traces = [
         line(times, system["departures"], "Forecast", BLUE, width=2.5),
         band(times, system["departures_p10"], system["departures_p90"]),
     ]
     if hourly is not None and (recent := hourly.filter(pl.col("time") >= times[0] - timedelta(DAYS_BEFORE))).height:
         traces.insert(0, line(recent["time"], recent["departures"], "Trips made", GREY, width=1.5))
-        across = DAYS_AXIS | {"dtick": DAY_MILLISECONDS}
+        across = {**DAYS_AXIS, "dtick": DAY_MILLISECONDS}
     return chart(traces, across, {"title": "Departures an hour"})
 
 
