@@ -19,7 +19,7 @@ from dockcast.live.pages import Tiles, page_routes
 MAX_CONNECTIONS = 500
 SECONDS_IDLE = 75  # longer than proxies and browsers keep a connection, so that they are the ones to close it
 SECONDS_TO_FINISH = 1
-# FastAPI would otherwise send traces of requests to any collector that the environment names.
+# The environment can tell FastAPI to send traces of requests elsewhere, and nothing must leave the machine.
 NO_TELEMETRY: Any = {"auto_configure": False, "tracing": False, "metrics": False, "logs": False}
 
 
