@@ -39,8 +39,8 @@ class Route(NamedTuple):
 class DispatchSettings:
     """How `next_stops` values and searches. Nothing here is in trips or minutes of one city: those are derived.
 
-    They were chosen by replay of weeks before the benchmark's, in parts of four cities with one to ten vans. Halving
-    or doubling any one changes the lost trips by a few percent.
+    They were chosen by replay of weeks before the benchmark's, in parts of four cities with one to ten vans. Large
+    changes to the prices and times moved the lost trips by a few percent. The search's sizes were chosen for speed.
 
     Attributes:
         horizon_hours: The time over which the weight of a loss falls by a factor of e.
