@@ -142,9 +142,11 @@ def backtest_availability(
     begin = parse_moment(start, timezone)
     first = moment_at(begin, timezone).date()
     last, end = _last_day(city, first, days)
-    options = {"observed_weather": observed_weather, "settings": settings, "seed": seed, "executor": executor}
-    model = AvailabilityModel.fit(city, start, vans=["usual"], **options)  # type: ignore[arg-type]
-    results, correction = [], model.corrections["usual"]
+    model = AvailabilityModel.fit(
+        city, start, vans=["usual"], observed_weather=observed_weather, settings=settings, seed=seed, executor=executor
+    )
+    correction, weather = model.corrections["usual"], model.wanted.weather_notices(begin) if model.wanted else []
+    results: list[tuple[pl.DataFrame, pl.DataFrame]] = []
     for some_days in model.days.read(model.habits, first, last, end):
         trials = [
             _Trial(day, pattern_of(day, model.days, model.wanted), correction, _origins(day, begin, timezone), horizons)
@@ -164,7 +166,7 @@ def backtest_availability(
         f"{FIRST_HOUR:02}:00 to {LAST_HOUR}:00 on {first} to {last}.{' The data is simulated.' * city.is_simulated}"
     )
     notices = little_history(model.habits.days, model.wanted is not None, correction is not None)
-    notices += model.wanted.weather_notices(begin) if model.wanted else []
+    notices += weather
     by_horizon = scores_from(sums, ["model", "minutes"]).sort("minutes", maintain_order=True)
     return AvailabilityBacktest(headline, scores_from(sums, ["model"]), by_horizon, calibration(scored), table, notices)
 

@@ -112,8 +112,7 @@ class Forecasts:
                 features[f"{name}_riders_at_floor_{hours}h"] = np.log1p(riders)
                 features[f"{name}_near_floor_{hours}h"] = 1 / (1 + cases.now(side.level) - lowest)
             features[f"{name}_lull"], features[f"{name}_riders_in_lull"] = np.log1p(side.lull(cases))
-            age = cases.origins[:, None] - np.arange(len(side.level))
-            last_day = ((age >= 0) & (age < LOOK_BACK)).astype(np.float32) / LOOK_BACK
+            last_day = cases.memory(np.inf) / LOOK_BACK
             features[f"{name}_none_last_day"] = np.sqrt(cases.own(last_day @ ((side.level == 0) & side.is_open)))
         for minutes in CHANGE_MINUTES:
             steps = minutes * MINUTE // STEP

@@ -11,7 +11,7 @@ import numpy as np
 from dockcast.availability.correction import Correction, Inputs
 from dockcast.availability.days import CityDays, Day, Pattern
 from dockcast.availability.habits import Habits
-from dockcast.availability.training import Lesson, van_moves_in
+from dockcast.availability.training import Examples, Lesson, van_moves_in
 from dockcast.availability.wanted import Wanted
 from dockcast.city.polling import history_period
 from dockcast.core.clock import midnight, moment_at
@@ -36,17 +36,18 @@ def learn(
     moves = None
     if "none" in vans and first_taught <= last:
         moves = van_moves_in(city, (midnight(first_taught, timezone), min(until, heard[1] + 1)))
-    cases, examples = settings.training.cases / max((last - first_taught).days, 1), []
+    cases = settings.training.cases / max((last - first_taught).days, 1)
+    examples: list[Examples] = []
     for days in reader.read(habits, first, last, until):
         habits = days[-1].habits
         taught = [day for day in days if day.date >= first_taught and day.habits.days]
         lessons = [Lesson(day, pattern_of(day, reader, wanted), cases, moves, seed) for day in taught]
         examples += filter(None, run_on_cores(Lesson.examples, lessons, executor, "Learning from status"))
 
-    if sum(int((outcomes["usual"] >= 0).sum()) for _, outcomes in examples) < settings.training.fewest_rows:
+    if sum(np.count_nonzero(part.outcomes["usual"] >= 0) for part in examples) < settings.training.fewest_rows:
         return habits, dict.fromkeys(vans)
-    inputs = Inputs.joined([inputs for inputs, _ in examples])
-    outcomes = {choice: np.concatenate([outcomes[choice] for _, outcomes in examples]) for choice in vans}
+    inputs = Inputs.joined([part.inputs for part in examples])
+    outcomes = {choice: np.concatenate([part.outcomes[choice] for part in examples]) for choice in vans}
     examples.clear()
     return habits, {choice: Correction.fit(inputs, outcomes[choice], settings.network, seed) for choice in vans}
 

@@ -37,6 +37,13 @@ class Cases:
         """By case, its origin's row."""
         return self.origins[self.which]
 
+    def memory(self, half_life: float) -> np.ndarray:
+        """By origin, the weight of each of the track's rows up to the last origin, given a half-life in hours."""
+        age = self.origins[:, None] - np.arange(self.origins.max() + 1)
+        span = min(LOOK_BACK, 20 * half_life * STEPS_AN_HOUR)  # lighter weights would be slow subnormal numbers
+        weights = 0.5 ** (age.clip(0) / STEPS_AN_HOUR / half_life)
+        return np.where((age >= 0) & (age < span), weights, 0).astype(np.float32)
+
     def now(self, values: np.ndarray, steps_before: int = 0) -> np.ndarray:
         """By case, from one of a track's arrays."""
         return values[self.rows - steps_before, self.station]
@@ -75,17 +82,15 @@ class Side:
 
     def pace(self, cases: Cases, pattern: Pattern, half_life: float) -> Pace:
         """Over the day before each origin, with a half-life in hours."""
-        settings, age = pattern.settings.rates, cases.origins[:, None] - np.arange(len(self.level))
-        span = min(LOOK_BACK, 20 * half_life * STEPS_AN_HOUR)  # lighter weights would be slow subnormal numbers
-        weights = np.where((age >= 0) & (age < span), 0.5 ** (age.clip(0) / STEPS_AN_HOUR / half_life), 0).astype("f4")
+        settings, weights = pattern.settings.rates, cases.memory(half_life)
         observed, expected = weights @ self.used, weights @ self.expected
         system = shrunk_ratio(observed.sum(axis=1), expected.sum(axis=1), settings.system_prior)
         expected *= system[:, None]
-        district = (cases.own((pattern.neighbours.district @ values.T).T) for values in (observed, expected))
+        district = [cases.own((pattern.neighbours.district @ values.T).T) for values in (observed, expected)]
         observed, expected = cases.own(observed), cases.own(expected)
         return Pace(
             np.log(system)[cases.which],
-            np.log(shrunk_ratio(*district, settings.station_prior)),
+            np.log(shrunk_ratio(district[0], district[1], settings.station_prior)),
             np.log(shrunk_ratio(observed, expected, settings.station_prior)),
             observed,
             expected,

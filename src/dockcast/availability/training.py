@@ -1,6 +1,7 @@
 """Examples for the correction: past forecasts, each from what was known then, and what followed."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,13 @@ MOST_STEPS_APART = 4
 TYPICAL_HOURS = 3  # the horizon for which a case's interest is judged
 
 
+class Examples(NamedTuple):
+    """Forecasts to correct, and the stocks that followed: with vans as `usual` and, if wanted, with `none`."""
+
+    inputs: Inputs
+    outcomes: dict[str, np.ndarray]
+
+
 @dataclass(frozen=True)
 class Lesson:
     """One day to draw examples from. It is plain data, so it can be sent to a cluster.
@@ -41,8 +49,8 @@ class Lesson:
     van_moves: pl.DataFrame | None
     seed: int
 
-    def examples(self) -> tuple[Inputs, dict[str, np.ndarray]] | None:
-        """The inputs, and their outcomes with vans as `usual` and with `none`. None for a day without status."""
+    def examples(self) -> Examples | None:
+        """Draw them. None for a day without status."""
         track = self.day.track
         if not len((cases := self._draw()).station):
             return None
@@ -56,7 +64,7 @@ class Lesson:
         if self.van_moves is not None:
             arrays = track.states.bikes, track.states.is_open, on_grid(self.van_moves, track)
             outcomes["none"] = without_vans(*arrays, cases.rows, cases.station, forecasts.size, rows, outcomes["usual"])
-        return forecasts.inputs(), {vans: values.ravel() for vans, values in outcomes.items()}
+        return Examples(forecasts.inputs(), {vans: values.ravel() for vans, values in outcomes.items()})
 
     def _draw(self) -> Cases:
         """Stations that may well fail are drawn more often. That depends on no outcome, so it biases no chance."""
