@@ -125,11 +125,11 @@ def test_status_alone_shows_them_too(tmp_path):
     assert "estimated" in [notice.code for notice in result.notices]
 
 
-def test_a_district_that_opens_is_no_event(town, city):
+def test_a_zone_that_opens_was_not_closed_before(town, city):
     new = town.zones().filter(zone="2")["station"].implode()
     is_there = pl.col("start_station").is_in(new) | pl.col("end_station").is_in(new)
     trips = town.table("trips").filter(~is_there | (pl.col("start_time").dt.month() > 2))
-    assert rebuilt(town, city, trips, "stations", "weather").unusual_days().table.height <= 1
+    assert rebuilt(town, city, trips, "stations", "weather").unusual_days().table["zones"].count() == 0
 
 
 def test_a_gap_is_named_and_is_no_unusual_day(town, city):

@@ -55,7 +55,7 @@ def _days(city: "City", hours: str, district: str | None) -> Any:
 @app.command()
 def unusual(
     city: CityPath,
-    threshold: Annotated[float, Option(help="How surprising a day must be, in standard deviations.")] = 3.5,
+    threshold: Annotated[float, Option(help="How surprising a day must be, in standard deviations.")] = 3.0,
     zones: Zones = None,
     seed: Seed = 0,
     cluster: Cluster = None,

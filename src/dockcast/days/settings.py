@@ -10,7 +10,7 @@ from dockcast.core.errors import require_between, require_choice
 class FeatureSettings:
     """How a day is compared with earlier days.
 
-    The values are round numbers, chosen on London's hourly totals and on the simulator. A *prior* is a number of
+    The values are round numbers, designed on London's hourly totals and on the simulator. A *prior* is a number of
     imaginary trips, added so that a quiet hour or station does not give a wild ratio.
 
     Attributes:

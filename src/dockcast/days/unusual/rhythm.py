@@ -65,7 +65,7 @@ class Rhythm:
 
     def findings(self, record: Record) -> Iterator[Finding]:
         """The days that looked like the other type."""
-        for day in np.flatnonzero(self.is_other):
+        for day in np.flatnonzero(self.is_other).tolist():
             if record.day_off[day]:
                 event, reason = "like a working day", "a day off with the rhythm of a working day"
             else:

@@ -29,7 +29,7 @@ ZONES_NAMED = 3
 FOUND = pl.Schema(
     {"date": pl.Date, "surprise": pl.Float64, "event": pl.String, "zones": pl.String, "reason": pl.String}
 )
-EVENTS = pl.Schema({"event": pl.String, "start": pl.Datetime("us"), "end": pl.Datetime("us"), "station": pl.String})
+EVENTS = pl.Schema({"event": pl.String(), "start": pl.Datetime("us"), "end": pl.Datetime("us"), "station": pl.String()})
 
 
 def find_unusual_days(
@@ -64,7 +64,7 @@ def find_unusual_days(
     findings += [finding for finding in unusual_hours(record, design, expected) if finding.day not in explained]
     by_day = defaultdict(list)
     for finding in sorted(findings, key=lambda finding: (finding.day, -finding.surprise)):
-        by_day[int(finding.day)].append(finding)
+        by_day[finding.day].append(finding)
 
     occasions, rain_unknown = Occasions.of(city, *years), np.isnan(design.wetness)
     rows = [_row(record.dates[day], found, occasions, rain_unknown[day]) for day, found in by_day.items()]

@@ -10,12 +10,13 @@ from dockcast.core.errors import require_between
 class UnusualSettings:
     """The thresholds of `City.unusual_days`, and the priors of its regressions.
 
-    A *surprise* is in standard deviations. The thresholds keep chance alarms on the simulator well under one day in a
-    hundred, and are higher where a day takes more tests. The priors are round numbers, and were not tuned.
+    A *surprise* is in standard deviations. The thresholds were chosen on simulated cities, to keep false alarms under
+    one day in fifty. The priors are round numbers, and were not tuned.
 
     Attributes:
         threshold: The surprise from which a day's total, or its rhythm, is unusual.
         several_tests_margin: What a part of the day, or a zone, needs beyond that.
+        unknown_rain_margin: What a shortfall needs beyond that, on a day whose rain is not known.
         least_change: A difference matters from this share of the day's expected trips.
         least_zone_ratio: A zone matters from this many times its expected trips, or this many times fewer.
         least_rhythm_shift: How far a rhythm must have gone from its own day type's, at 0, to the other's, at 1.
@@ -29,12 +30,13 @@ class UnusualSettings:
         outlier_limit: The surprise from which a day has no say in other days' expectations.
         absence_days: A station that is unused for this long has left the system, and is no longer expected.
 
-    >>> UnusualSettings(threshold=3.0).strict_threshold
-    4.0
+    >>> UnusualSettings(threshold=4.0).strict_threshold
+    5.0
     """
 
-    threshold: float = 3.5
+    threshold: float = 3.0
     several_tests_margin: float = 1.0
+    unknown_rain_margin: float = 2.0
     least_change: float = 0.15
     least_zone_ratio: float = 1.4
     least_rhythm_shift: float = 0.6

@@ -21,8 +21,9 @@ def unusual_totals(record: Record, design: Design, expected: Expectation, shares
     """Days with far more or fewer trips than `expected`. The expected hourly `shares` show when."""
     settings, trips = design.settings, record.trips
     surprise = np.abs(expected.surprise(trips))
+    threshold = settings.threshold + _benefit_of_doubt(design, trips < expected.mean)
     matters = np.abs(trips - expected.mean) >= settings.least_change * expected.mean
-    for day in np.flatnonzero((surprise >= settings.threshold) & matters):
+    for day in np.flatnonzero((surprise >= threshold) & matters).tolist():
         difference = record.hourly[day] - shares[day] * expected.mean[day]
         reason = change_in_words(trips[day], expected.mean[day], "trips")
         when = _span(*busiest_window(difference * np.sign(difference.sum())))
@@ -36,7 +37,8 @@ def unusual_hours(record: Record, design: Design, whole_day: Expectation) -> Ite
         trips, expected = record.hourly[:, hours].sum(axis=1), expected_trips(record, design, hours)
         surprise, difference = np.abs(expected.surprise(trips)), trips - expected.mean
         matters = np.abs(difference) >= settings.least_change * whole_day.mean
-        for day in np.flatnonzero((surprise >= settings.strict_threshold) & matters):
+        threshold = settings.strict_threshold + _benefit_of_doubt(design, difference < 0)
+        for day in np.flatnonzero((surprise >= threshold) & matters).tolist():
             reason = f"{change_in_words(trips[day], expected.mean[day], 'trips')} {_span(hours.start, hours.stop)}"
             yield Finding(day, _event(difference[day]), surprise[day], reason, hours=(hours.start, hours.stop))
 
@@ -53,6 +55,11 @@ def busiest_window(amounts: np.ndarray) -> tuple[int, int]:
         if held.max() >= MOST * running[-1]:
             return int(held.argmax()), int(held.argmax()) + length
     return 0, CLOCK_HOURS
+
+
+def _benefit_of_doubt(design: Design, is_short: np.ndarray) -> np.ndarray:
+    """By day, the further surprise that a shortfall needs if rain may explain it."""
+    return design.settings.unknown_rain_margin * (is_short & np.isnan(design.wetness))
 
 
 def _event(difference: float) -> str:
