@@ -9,6 +9,8 @@ from dockcast import DockcastError
 from dockcast.core.clock import parse_moment
 from dockcast.plan import Vans
 from dockcast.plan.crews import read_crews
+from dockcast.plan.dispatch import Orders, dispatch_city
+from dockcast.plan.stock import stock_now
 
 NOW = "2024-05-07T15:30"
 
@@ -103,6 +105,7 @@ def test_a_column_that_means_nothing_is_named(dispatch):
         ("van,load,station,shift_end\nA,5,1,2024-05-06 22:00\n", "shift of van A is over"),
         ("van,load,station,shift_end\nA,5,1,teatime\n", "cannot read shift_end 'teatime'"),
         ("van,load,latitude,longitude\nA,5,nan,0\n", "latitude is nan"),
+        ("van,load,lat,lon\nA,5,0,0\n", r"Hours from any station: van A at \(0.0, 0.0\)"),
         ("van,load,station\nA,2.5,1\n", "load is 2.5. Give a whole number"),
         ("van,load,station\nA,,1\n", "van A has no load"),
         ("van,load,station\nA,5,\n", "van A is nowhere"),
@@ -142,3 +145,12 @@ def test_the_command_writes_a_workbook_with_the_stops_and_a_sheet_for_each_van(t
     done = dockcast("dispatch", town.path, "--crews", crews, *options, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert fastexcel.read_excel(tmp_path / "stops.xlsx").sheet_names[1:] == ["Van North", "Van =South 1"]
+
+
+def test_a_station_without_a_forecast_is_not_stripped(town, model, lopsided):
+    city, rates = town.snapshot(), model.rates(NOW, 24)
+    now, number = parse_moment(NOW, city.timezone), city.stations["station"].index_of("2")
+    rates.is_open[number], rates.pickups[number], rates.returns[number] = False, 0, 0
+    orders = Orders.read(city, now, pl.DataFrame({"van": ["A"], "load": [0], "station": ["2"]}), None)
+    stops = dispatch_city(city, orders, stock_now(city, lopsided, now), rates).stops
+    assert stops.height and "2" not in stops["station"]

@@ -30,6 +30,8 @@ from dockcast.plan.vans import Crew, Vans
 from dockcast.plan.walking import within_a_walk
 from dockcast.read.raw import SkippedFileError
 
+ASTRAY_MINUTES = 180
+
 
 @dataclass(repr=False)
 class Dispatch(Summary):
@@ -128,11 +130,12 @@ def dispatch_city(
     """
     require_arrivals(rates.pickups, rates.returns)
     notices = [*orders.notices, *stock.notices, *stock.gaps(pl.Series(rates.is_open))]
-    places, crews = _places(stock, orders, notices)
+    places, crews = _places(stock, orders, rates.is_open, notices)
     vans, number = orders.vans, places["number"].fill_null(0).to_numpy()
     minutes = driving_minutes(places, vans, notices)
     require_depot_in_reach(minutes, vans, vans.shift_hours * 60)
     is_served = places["is_served"].to_numpy()[:, None]
+    notices += _astray(crews, places, minutes[:, is_served[:, 0]])
     rules = orders.rules.at(places, orders.now, city.timezone, collect_broken=vans.collect_broken)
     if walk_metres:
         rules = replace(rules, walkable=within_a_walk(street_metres(places), walk_metres))
@@ -157,10 +160,13 @@ def dispatch_city(
     return Dispatch(headline, routes, notices + rates.notices)
 
 
-def _places(stock: Stock, orders: Orders, notices: list[Notice]) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _places(
+    stock: Stock, orders: Orders, is_forecast: np.ndarray, notices: list[Notice]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The stations that vans can serve, then other places where crews are, then any depot; and the crews' places."""
     stations = stock.stations.with_columns(number=pl.int_range(pl.len()), address=orders.rules.table["address"])
-    is_open, is_placed = (pl.col("state") == "open") & ~pl.col("service"), pl.col("latitude").is_not_null()
+    # A station without a forecast would seem to need nothing, and vans would strip it.
+    is_open, is_placed = (pl.col("state") == "open") & pl.Series(is_forecast), pl.col("latitude").is_not_null()
     notices += about("no-position", "No position, so on no route", stations.filter(is_open & ~is_placed))
     stations = stations.with_columns(is_served=is_open & is_placed & ~pl.col("number").is_in(orders.skipped))
     if not stations["is_served"].any():
@@ -200,6 +206,19 @@ def _places(stock: Stock, orders: Orders, notices: list[Notice]) -> tuple[pl.Dat
         place=pl.coalesce(place_of("station", "number"), depot, place_of("crew", "crew")),
         goal=place_of("heading_to", "number"),
     )
+
+
+def _astray(crews: pl.DataFrame, places: pl.DataFrame, to_stations: np.ndarray) -> list[Notice]:
+    """Name the vans whose positions are too far from every station to be right. If all are, that is an error."""
+    astray = [
+        f"van {van} at {places.select('latitude', 'longitude').row(place)}"
+        for van, place in crews.drop_nulls("place").select("van", "place").rows()
+        if to_stations[place].min() > ASTRAY_MINUTES
+    ]
+    words = f"Hours from any station: {some(astray)}. Check the position, and give the latitude first."
+    if len(astray) == crews.height:
+        raise DockcastError(words)
+    return [Notice("vans-astray", words)] if astray else []
 
 
 def _crews(crews: pl.DataFrame, places: pl.DataFrame, minutes: np.ndarray, told: dict[str, list[str]]) -> list[Crew]:
