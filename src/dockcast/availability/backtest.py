@@ -15,7 +15,7 @@ from dockcast.availability.features import Forecasts
 from dockcast.availability.fitting import pattern_of, run_on_cores
 from dockcast.availability.horizons import USUAL_MINUTES, checked_minutes
 from dockcast.availability.model import AvailabilityModel, corrected
-from dockcast.availability.notices import little_history
+from dockcast.availability.notices import little_history, passed_on
 from dockcast.availability.recent import Cases
 from dockcast.availability.result import stock_columns
 from dockcast.availability.scores import OUTCOMES, calibration, score_sums, scores_from
@@ -145,7 +145,8 @@ def backtest_availability(
     model = AvailabilityModel.fit(
         city, start, vans=["usual"], observed_weather=observed_weather, settings=settings, seed=seed, executor=executor
     )
-    correction, weather = model.corrections["usual"], model.wanted.weather_notices(begin) if model.wanted else []
+    correction = model.corrections["usual"]
+    of_forecaster = model.wanted.around(midnight(first, timezone), begin)[1] if model.wanted else []
     results: list[tuple[pl.DataFrame, pl.DataFrame]] = []
     for some_days in model.days.read(model.habits, first, last, end):
         trials = [
@@ -166,7 +167,7 @@ def backtest_availability(
         f"{FIRST_HOUR:02}:00 to {LAST_HOUR}:00 on {first} to {last}.{' The data is simulated.' * city.is_simulated}"
     )
     notices = little_history(model.habits.days, model.wanted is not None, correction is not None)
-    notices += weather
+    notices += passed_on(of_forecaster)
     by_horizon = scores_from(sums, ["model", "minutes"]).sort("minutes", maintain_order=True)
     return AvailabilityBacktest(headline, scores_from(sums, ["model"]), by_horizon, calibration(scored), table, notices)
 

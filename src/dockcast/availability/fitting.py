@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from dockcast.availability.correction import Correction, Inputs
 from dockcast.availability.days import CityDays, Day, Pattern
@@ -19,6 +20,11 @@ from dockcast.core.parallel import run_all, threads
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+def one_blas_thread() -> threadpool_limits:
+    """The matrices are small and the days run side by side, so BLAS's threads only cost time, and change rounding."""
+    return threadpool_limits(limits=1, user_api="blas")
 
 
 def learn(
@@ -49,7 +55,8 @@ def learn(
     inputs = Inputs.joined([part.inputs for part in examples])
     outcomes = {choice: np.concatenate([part.outcomes[choice] for part in examples]) for choice in vans}
     examples.clear()
-    return habits, {choice: Correction.fit(inputs, outcomes[choice], settings.network, seed) for choice in vans}
+    with one_blas_thread():
+        return habits, {choice: Correction.fit(inputs, outcomes[choice], settings.network, seed) for choice in vans}
 
 
 def pattern_of(day: Day, reader: CityDays, wanted: Wanted | None) -> Pattern:
@@ -59,7 +66,7 @@ def pattern_of(day: Day, reader: CityDays, wanted: Wanted | None) -> Pattern:
 
 def run_on_cores(work: Callable[[T], R], items: Sequence[T], executor: Executor | None, task: str) -> list[R]:
     """`run_all`, on this machine's threads if there is no executor."""
-    with threads() if executor is None else nullcontext(executor) as workers:
+    with one_blas_thread(), threads() if executor is None else nullcontext(executor) as workers:
         return run_all(work, items, workers, task)
 
 

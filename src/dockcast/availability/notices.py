@@ -8,6 +8,10 @@ from dockcast.core.notices import Notice
 from dockcast.plan.stock import Stock
 
 ENOUGH_DAYS = 14  # two of each weekday
+PASSED_ON = ("observed-weather", "later-weather", "old-fit", "stale-data")
+OBSERVED_WEATHER = Notice(
+    "observed-weather", "The day's observed weather is used, which a real forecast would not have had."
+)
 
 
 def history_notices(stock: Stock, pattern: Pattern, is_corrected: bool, of_forecaster: list[Notice]) -> list[Notice]:
@@ -18,10 +22,13 @@ def history_notices(stock: Stock, pattern: Pattern, is_corrected: bool, of_forec
     gaps = [
         notice for notice in stock.gaps(pl.Series(has_history)) if has_history.any() or notice.code != "new-stations"
     ]
-    passed_on = [
-        notice for notice in of_forecaster if "weather" in notice.code or notice.code in ("old-fit", "stale-data")
-    ]
-    return [*little_history(habits.days, pattern.wanted is not None, is_corrected), *gaps, *passed_on]
+    return [*little_history(habits.days, pattern.wanted is not None, is_corrected), *gaps, *passed_on(of_forecaster)]
+
+
+def passed_on(of_forecaster: list[Notice]) -> list[Notice]:
+    """Those of the forecaster's notices that matter here. Its count of hours does not."""
+    reworded = {OBSERVED_WEATHER.code: OBSERVED_WEATHER}
+    return [reworded.get(notice.code, notice) for notice in of_forecaster if notice.code in PASSED_ON]
 
 
 def little_history(days: float, has_forecaster: bool, is_corrected: bool) -> list[Notice]:

@@ -66,11 +66,6 @@ class Wanted:
         before, (after, notices) = self._from(yesterday, yesterday)[0], self._from(start, as_of)
         return np.concatenate([before[:, hours], after], axis=1), notices
 
-    def weather_notices(self, instant: int) -> list[Notice]:
-        """What the forecaster says of the weather for the day that holds an instant."""
-        start = midnight(moment_at(instant, self.city.timezone).date(), self.city.timezone)
-        return [notice for notice in self._from(start, instant)[1] if "weather" in notice.code]
-
     def _from(self, start: int, as_of: int) -> tuple[np.ndarray, list[Notice]]:
         key = start, (self._issued < as_of).sum()
         if (found := self.kept.get(key)) is None:
