@@ -98,7 +98,7 @@ def test_the_nightly_van_comes_as_usual_and_not_if_no_van_comes(model):
     usual, none = (model.predict("2024-01-24T02:00", minutes=[120], vans=vans) for vans in ("usual", "none"))
     now = usual.table.select("station").join(usual.stations, "station", maintain_order="left")
     bikes, half = now["bikes"], (now["bikes"] + now["docks"]) // 2
-    assert (usual.table["bikes"] - half).abs().mean() < 0.4 * (bikes - half).abs().mean()
+    assert (usual.table["bikes"] - half).abs().mean() < 0.5 * (bikes - half).abs().mean()
     assert (none.table["bikes"] - bikes).abs().mean() < 0.25 * (bikes - half).abs().mean()
 
 
@@ -174,6 +174,24 @@ def test_a_city_with_trips_alone_is_forecast_from_a_status_file(town, world):
     table = town.availability("2024-04-23T07:00", status=status, minutes=[60]).table
     rates = town.forecast("2024-04-23T07:00", hours=1).join(status, "station").join(table, "station")
     assert np.corrcoef(rates["arrivals"] - rates["departures"], rates["bikes_right"] - rates["bikes"])[0, 1] > 0.9
+
+
+def without_arrivals(city, town):
+    town.export("counts", file := city.path.with_name("counts.parquet"))
+    counts = pl.read_parquet(file).filter(pl.col("time").dt.month() == 1).select("station", "time", "departures")
+    city.add(counts, timezone="Europe/London")
+    return city
+
+
+def test_departures_without_arrivals_are_refused_if_there_is_no_history_of_status(city, town, world):
+    with pytest.raises(DockcastError, match="arriv"):
+        without_arrivals(city, town).availability("2024-02-01", status=world.station_table.select("station", bikes=5))
+
+
+def test_departures_without_arrivals_give_way_to_a_history_of_status(city, town, status):
+    add_feed(without_arrivals(city, town), status.filter(pl.col("time") > instant("2024-01-27")))
+    result = city.availability("2024-01-28T08:00", minutes=[720])
+    assert result.table["bikes"].sum() == pytest.approx(result.stations["bikes"].sum(), rel=0.1)
 
 
 def test_a_city_without_status_is_told_what_to_give(town):

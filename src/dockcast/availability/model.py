@@ -97,6 +97,8 @@ class AvailabilityModel:
             )
         forecaster = forecaster.on(city) if forecaster else quick_forecaster(city, end, seed)
         wanted = Wanted(city, forecaster, settings.training.days + 2, observed_weather) if forecaster else None
+        if wanted and not wanted.is_usable(end):
+            wanted = None
         days = CityDays(city, settings)
         habits, corrections = learn(days, wanted, end, vans, seed, executor)
         if wanted:  # now, so that the first forecast is as quick as the rest

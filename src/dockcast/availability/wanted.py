@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from dockcast.city.polling import history_period
 from dockcast.city.snapshot import Snapshot
 from dockcast.city.weather import weather_rows
 from dockcast.core.clock import DAY, HOUR, midnight, moment_at
@@ -17,6 +18,7 @@ from dockcast.forecast.fitted import fit_model
 from dockcast.forecast.known import READ_AHEAD, CityReader
 from dockcast.forecast.origins import Origin
 from dockcast.forecast.settings import CorrectionSettings
+from dockcast.plan.planned import require_arrivals
 
 HOURS_BEFORE, HOURS_AFTER = 24, 40  # a midnight: a day to look back over, and one with the longest horizon after it
 DAYS_KEPT = 4
@@ -65,6 +67,22 @@ class Wanted:
         hours = ((start - yesterday) // HOUR + np.arange(-HOURS_BEFORE, 0)).clip(0)
         before, (after, notices) = self._from(yesterday, yesterday)[0], self._from(start, as_of)
         return np.concatenate([before[:, hours], after], axis=1), notices
+
+    def is_usable(self, instant: int) -> bool:
+        """Whether there are returns to match the pickups. If not, a history of status must give the rates alone.
+
+        Raises:
+            DockcastError: The city's trips have no ends, and it has no such history.
+        """
+        timezone = self.city.timezone
+        pickups, returns = self._from(midnight(moment_at(instant, timezone).date(), timezone), instant)[0]
+        try:
+            require_arrivals(pickups.T, returns.T)
+        except DockcastError:
+            if (heard := history_period(self.city)) is None or heard[0] > instant - DAY:
+                raise
+            return False
+        return True
 
     def _from(self, start: int, as_of: int) -> tuple[np.ndarray, list[Notice]]:
         key = start, (self._issued < as_of).sum()
