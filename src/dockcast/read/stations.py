@@ -8,6 +8,7 @@ from dockcast.read import cells
 from dockcast.read.columns import Roles
 from dockcast.read.places import as_places
 from dockcast.read.raw import RawTable, Reading, ReadOptions, quoting
+from dockcast.read.roles.stations import STOCK
 from dockcast.read.when import column
 
 
@@ -30,6 +31,8 @@ def read_stations(table: RawTable, roles: Roles, options: ReadOptions) -> Readin
             values.alias(role), spelt.alias(f"spelt_{role}"), cells.unreadable(spelt, values).alias(f"bad_{role}")
         )
         checks.append((pl.col(f"bad_{role}"), quoting(f"unreadable {role}", f"spelt_{role}")))
+    if stock := [cells.numbers(column(block, roles, role), whole=True) for role in STOCK if role in roles]:
+        rows = rows.with_columns(capacity=pl.DataFrame(stock).sum_horizontal().replace(0, None))
     label = pl.coalesce("id", "name")
     is_total = pl.any_horizontal(pl.col("id", "name").str.contains(r"(?i)^(grand )?totals?:?$"))
     rows = table.set_aside(

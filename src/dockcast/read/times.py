@@ -30,8 +30,8 @@ _DATES = [
 _RESPELLINGS = [
     (r"^(\d{4}) ?[年년.] ?(\d\d?) ?[月월.] ?(\d\d?) ?[日일.]? ", "$1-$2-$3 "),
     (r"^(\d\d?)\. ?(\d\d?)\. ?(\d{4})\.? ", "$1.$2.$3 "),
-    (r"(?:上午|午前|오전) ?([\d:]+)$", "$1 AM"),
-    (r"(?:下午|午後|오후) ?([\d:]+)$", "$1 PM"),
+    (r"(?:上午|午前|오전|\bAM) ?([\d:]+)$", "$1 AM"),
+    (r"(?:下午|午後|오후|\bPM) ?([\d:]+)$", "$1 PM"),
     (r"(?i)(\d) ?([ap])\. ?m\.?$", "$1 ${2}M"),
     (r" (\d\d?)[.h](\d\d)$", " $1:$2"),
     (r" (\d\d?)\.(\d\d)\.(\d\d(?:\.\d+)?(?: [AP]M)?)$", " $1:$2:$3"),
@@ -41,6 +41,11 @@ _RESPELLINGS = [
     (r"^(\d\d[A-Za-z]{3}\d{4}|\d{4}-\d\d-\d\d)[:_-](\d\d:)", "$1 $2"),
     (r"\[[\w/+-]+\]$| \([A-Za-z ]+\)$", ""),
 ]
+# How the months begin in English, the Romance languages, German, Dutch and the Nordic ones.
+_MONTHS = (
+    *("jan|jän|ene|gen", "feb|f[eé]v", "m[aä]r|mrt", "apr|a[bv]r", "ma[yijg]|mei", "jun|juin|giu"),
+    *("jul|juil|lug", "aug|ago|ao[uû]", "se[pt]", "o[ckut]t", "nov", "d[eéi]c|de[sz]"),
+)
 NEVER = r"^0000-00-00|^0001-01-01|^9999-12-31"  # what databases write for a time that has not come
 _OFFSETS = {"UTC": "+00", "GMT": "+00", "BST": "+01", "CET": "+01", "CEST": "+02", "EET": "+02", "EEST": "+03"}
 _OFFSETS |= {
@@ -100,6 +105,10 @@ def _tidied(spelt: pl.Series) -> pl.Series:
     tidy = cells.text(spelt).str.normalize("NFKC").str.replace(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[A-Za-z]*,? ", "")
     tidy = tidy.str.replace(r"(:\d\d),(\d)", "$1.$2").str.replace(r"(\d)(st|nd|rd|th)\b", "$1")
     tidy = tidy.str.replace(r"([+-]\d{4}) UTC$", "$1").str.replace(r"(UTC|GMT)([+-])", "$2")
+    if any(re.match(r"\d\d?\.?[-/ ][^\W\d]", cell) for cell in cells.glance(tidy)):
+        for month, names in enumerate(_MONTHS, start=1):
+            date = rf"(?i)^(\d\d?)\.?[-/ ](?:de )?(?:{names})\p{{L}}*\.?[-/ ](?:de )?(\d{{4}}|\d\d)\b"
+            tidy = tidy.str.replace(date, f"${{1}}.{month}.${{2}}")
     for pattern, plain in _RESPELLINGS:
         tidy = tidy.str.replace(pattern, plain)
     return tidy.str.replace_many(list(_OFFSETS), list(_OFFSETS.values()), leftmost=True)
@@ -169,6 +178,8 @@ def joined(dates: pl.Series, clocks: pl.Series) -> pl.Series:
     if day.str.contains(r"^\d{5}$").all():
         day = (day.cast(pl.Int32) - EXCEL_EPOCH_DAYS).cast(pl.Date).cast(pl.String)
     clock = cells.text(clocks).str.replace(r"^1899-12-3\d ", "").str.replace(r"^(\d{1,2})([.,]0+)?$", "$1:00")
+    if any("h" in cell for cell in cells.glance(clock, 5)):
+        clock = clock.str.replace("h", ":", literal=True)
     return day + " " + clock
 
 
@@ -189,7 +200,7 @@ def is_time_of_day(column: pl.Series) -> bool:
     if column.dtype.is_temporal():
         return column.dtype == pl.Time
     sample = cells.glance(column)
-    return sum(bool(re.match(r"(1899-12-3\d )?\d{1,2}(:\d\d|$)", cell)) for cell in sample) * 2 > len(sample)
+    return sum(bool(re.match(r"(1899-12-3\d )?\d{1,2}([:h]\d\d|$)", cell)) for cell in sample) * 2 > len(sample)
 
 
 def parse_file_times(

@@ -17,7 +17,7 @@ from dockcast.read.repeats import without_repeats
 from dockcast.read.roles.casting import SIDES
 from dockcast.read.roles.moments import DURATION_UNITS
 from dockcast.read.times import NEVER, has_own_offset, is_time_of_day, on_first_day, parse_file_times, parse_times
-from dockcast.read.when import PARTS, column, says_utc, spelt_times
+from dockcast.read.when import PARTS, column, says_utc, spelt_times, with_colons
 from dockcast.read.words import meaning_of, squash
 
 STRAY = 5 * 365 * DAY
@@ -115,7 +115,10 @@ class _TripReader:
 
     def _times(self, block: pl.DataFrame) -> pl.DataFrame:
         spelt = [spelt_times(block, self._parts(side)) for side in SIDES]
-        end_lacks_date = list(self._parts("end")) == ["time"] and is_time_of_day(spelt[1])
+        is_end_alone = list(self._parts("end")) == ["time"]
+        if is_end_alone and len(self._parts("start")) > 1:
+            spelt[1] = with_colons(spelt[1])
+        end_lacks_date = is_end_alone and is_time_of_day(spelt[1])
         times, order = parse_file_times(spelt[:1] if end_lacks_date else spelt, self.order)
         start, end = times[0], parse_times(on_first_day(spelt[1])) if end_lacks_date else times[1]
         if order:

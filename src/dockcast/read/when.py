@@ -38,7 +38,7 @@ def spelt_times(block: pl.DataFrame, roles: Roles) -> pl.Series:
         minute = cells.identifier(column(block, roles, "minute")).str.zfill(2)
         hour = cells.identifier(hour).str.replace(r"^(\d+)$", "$1:").str.replace(r":\d.*", ":") + minute
     if "time" in roles and {"date", "day"} & roles.keys():
-        time = _with_colons(time)
+        time = with_colons(time)
     if "time" in roles and not is_time_of_day(time):
         is_daily = "hour" in roles and not cells.text(time).str.contains(r"\d:\d").any()
         return joined(time, hour) if is_daily else time
@@ -53,7 +53,7 @@ def spelt_times(block: pl.DataFrame, roles: Roles) -> pl.Series:
     return date if whole or not clock.count() or clock.name == date.name else joined(date, clock)
 
 
-def _with_colons(clocks: pl.Series) -> pl.Series:
+def with_colons(clocks: pl.Series) -> pl.Series:
     """Times of day that are written as digits alone, such as 80311 or 803, with their colons."""
     if not all(cell.isdecimal() and len(cell) <= 6 for cell in cells.glance(clocks)):
         return clocks

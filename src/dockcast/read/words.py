@@ -12,8 +12,9 @@ UNSPACED = "\u0590"  # scripts from Hebrew onwards join their words, or their ar
 _NOT_ASCII_WORD = re.compile("[^a-z0-9]+")
 _BREAKS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=\D)|(?<=\D)(?=\d)|[\s!-/:-@\[-`{-~]")
 _TWO_PART_WORDS = re.compile(
-    r"(?i)(check|drop|pick|travel|trip|ride|usage)[\W_]*(out|in|off|up|time)(?![a-z])|(?<![a-z])(e)[\W_](bike)"
+    r"(?i)(check|drop|pick|travel|trip|ride|usage)(?:p?ed)?[\W_]*(out|in|off|up|time)(?![a-z])|(?<![a-z])(e)[\W_](bike)"
 )
+_BROADER = {"booking": "trip", "socket": "dock"}
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,13 @@ class Meaning:
         words: The subjects of its known words, such as `station` and `id`. Those that give the side are left out.
         side: `start`, `end` or None.
         unknown: Its words that we do not know.
+        shades: `booking` for a `trip`, or `socket` for a `dock`, where its word is that narrow.
     """
 
     words: frozenset[str]
     side: str | None
     unknown: tuple[str, ...]
+    shades: frozenset[str]
 
     def says(self, *any_of: str) -> bool:
         return not self.words.isdisjoint(any_of)
@@ -102,16 +105,16 @@ def meaning_of(header: str) -> Meaning:
                 unknown.append(piece)
     if re.fullmatch(r"[XxYy]\W*\d+", header):  # as R and pandas number their columns
         found.clear()
-    if (
-        {"halt", "id"} <= found
-        and found & {"start", "end", "rental"}
-        and "lock" in header.lower().replace("unlock", "")
-    ):
-        found = found - {"halt"} | {"dock"}  # `rent_lock_no`
+    marks = found & {"start", "end", "rental"}
+    is_a_thing = "halt" in found and ("id" in found or found - marks == {"halt"})
+    if marks and is_a_thing and "lock" in header.lower().replace("unlock", ""):
+        found = found - {"halt"} | {"socket"}  # `rent_lock_no`
+    shades = frozenset(found & _BROADER.keys())
+    found = {_BROADER.get(subject, subject) for subject in found}
     sides = found & {"start", "end"}
     if not sides:
         sides = {"end"} if "halt" in found else {"start"} if "rental" in found else set()
     if "rental" in found:
         found.add("trip")
     words_left = frozenset(found - {"start", "end", "halt", "rental", "filler"})
-    return Meaning(words_left, sides.pop() if len(sides) == 1 else None, tuple(unknown))
+    return Meaning(words_left, sides.pop() if len(sides) == 1 else None, tuple(unknown), shades)

@@ -60,7 +60,8 @@ def _one_station(casting: Casting, pairs: list[Pair], spots: list[Pair]) -> list
         fixes_spot = bool(spots) and scatter(pair, spots_along(pair, spots[0])) < SAME_SPOT_DEGREES
         is_dock = all(column.is_whole and column.known_numbers.max() <= MOST_DOCKS for column in pair.columns)
         is_given = not given.isdisjoint(pair.columns)
-        return _Merit(is_given, pair.distinct > 0, pair.repute, fixes_spot or bool(kin[pair]), not is_dock)
+        is_filled = pair.distinct > 0 and (len(pair.columns) == 2 or pair.says("station"))
+        return _Merit(is_given, is_filled, pair.repute, fixes_spot or bool(kin[pair]), not is_dock)
 
     merits = {pair: merit(pair) for pair in pairs if pair.is_solid or spots or not given.isdisjoint(pair.columns)}
     if not merits:
@@ -69,7 +70,10 @@ def _one_station(casting: Casting, pairs: list[Pair], spots: list[Pair]) -> list
     rivals = [pair for pair in merits if merits[pair] == best]
     anchor = max(rivals, key=lambda pair: (len(pair.columns), pair.distinct, pair.is_wordy))
     if best.repute < CALLED_STATIONS and not best.is_given:
-        _refuse_rivals(anchor, rivals)
+        may_be_docks = not best.is_beyond_docks and not best.is_borne_out
+        others = [pair for pair in merits if pair.said and len(pair.columns) == 2 and not pair.are_sockets]
+        others = [pair for pair in others if may_be_docks and not pair.says("address")]
+        _refuse_rivals(anchor, rivals + others, may_be_docks=may_be_docks)
         are_doorsteps = anchor.says("address") and anchor.columns[0].coverage < SHARED
         if are_doorsteps or (spots and not best.is_borne_out):
             return []  # whatever these are, they are not stations
@@ -85,11 +89,12 @@ def _one_station(casting: Casting, pairs: list[Pair], spots: list[Pair]) -> list
     return _id_and_name(family, given)
 
 
-def _refuse_rivals(anchor: Pair, rivals: list[Pair]) -> None:
+def _refuse_rivals(anchor: Pair, rivals: list[Pair], *, may_be_docks: bool) -> None:
     """Stop if another pair, which is not merely the stations' districts, could as well be the stations."""
     for rival in rivals:
         follows = max(fixes(anchor.labels, way.labels) for way in (rival, rival.flipped)) >= MOST
-        if not follows and rival.distinct * 2 > anchor.distinct:
+        # A few stations may have more docks each than there are stations.
+        if not follows and (rival.distinct * 2 > anchor.distinct or (may_be_docks and rival.distinct > 2)):
             doubt = f"either {anchor.columns} or {rival.columns} could be its stations"
             raise question(doubt, "start_station", anchor.columns[0])
 

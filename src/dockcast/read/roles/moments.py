@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 import polars as pl
 
-from dockcast.core.clock import DAY, HOUR, MINUTE, SECOND
+from dockcast.core.clock import DAY, HOUR, MINUTE, QUARTER, SECOND
 from dockcast.core.errors import DockcastError
 from dockcast.read import cells
 from dockcast.read.memo import memo
@@ -67,7 +67,8 @@ class Moment:
         """How well the headers agree that this is that side's time."""
         votes = [{side: 1.0, None: 0.0}.get(column.meaning.side, -1.0) for column in self.parts.values()]
         is_plain = all(column.meaning.only(*_TIME_WORDS, *PARTS) for column in self.parts.values())
-        return float(np.mean(votes)) - 0.4 * (not is_plain) - 0.25 * bool(self.lead.meaning.unknown)
+        is_doubtful = bool(self.lead.meaning.unknown) or "booking" in self.lead.meaning.shades
+        return float(np.mean(votes)) - 0.4 * (not is_plain) - 0.25 * is_doubtful
 
 
 @dataclass(eq=False)
@@ -168,7 +169,8 @@ def _parts(columns: list[Profile], side: str | None, *parts: str) -> dict[str, P
     largest = {"year": 2040, "month": 12, "day": 31, "hour": 24, "minute": 59}
     found = {}
     for column in reversed(columns):
-        words = {"hour"} if column.meaning.words == {"time"} else column.meaning.words - {"trip"}  # as in `hora`
+        said = column.meaning.words - {"trip"}
+        words = {"hour"} if said == {"time"} else said  # as in `hora`
         if column.meaning.side == side and len(words) == 1 and (part := min(words)) in parts:
             is_week = part == "day" and bool(column.meaning.unknown)
             if column.is_whole and column.known_numbers.max() <= largest[part] and not is_week:
@@ -190,7 +192,7 @@ def find_ride(casting: Casting) -> Ride | None:
     # Headers first, where they name both: a small or odd file may hold no usual ride.
     named = [ride for ride in rides if ride.end and min(ride.start.support("start"), ride.end.support("end")) > 0]
     if named:
-        return _checked(max(named, key=lambda ride: (ride.support, ride.fit, _orderliness(ride))))
+        return _checked(_best_named(named, free))
     if fitting := [ride for ride in rides if ride.fit >= MOST]:
         return _likeliest(fitting, free)
     if not starts:
@@ -251,14 +253,37 @@ def _checked(ride: Ride) -> Ride:
     return ride
 
 
+def _best_supported(rides: list[Ride], free: list[Profile]) -> list[Ride]:
+    """The readings that headers, and then a stated duration, bear out best."""
+    most = max(ride.support for ride in rides)
+    rides = [ride for ride in rides if ride.support == most]
+    if len(rides) == 1:
+        return rides
+    amounts = [column for column in free if column.meaning.only("trip") or _is_called_duration(column)]
+    return [ride for ride in rides if any(ride.agreement(column)[0] > 0.6 for column in amounts)] or rides
+
+
+def _best_named(rides: list[Ride], free: list[Profile]) -> Ride:
+    """Of readings whose headers name a start and an end, the best. Equal ones may differ only in zone or rounding."""
+    rivals = _best_supported(rides, free)
+    best = max(rivals, key=lambda ride: (ride.fit, _orderliness(ride)))
+    for rival in rivals:
+        for side, ours, theirs in zip(SIDES, (best.start, best.end), (rival.start, rival.end), strict=True):
+            if ours and theirs and ours.lead is not theirs.lead and rival.fit >= MOST and _differ(ours, theirs):
+                raise question(f"either {ours.lead} or {theirs.lead} could be its {side} time", f"{side}_time", ours.lead)
+    return best
+
+
+def _differ(one: Moment, other: Moment) -> bool:
+    """Whether two times are more than a minute apart in most rows, other than by a time zone or by rounding."""
+    is_rounded = any(not (np.nan_to_num(moment.times) % QUARTER).any() for moment in (one, other))
+    apart = np.abs((one.times - other.times + QUARTER / 2) % QUARTER - QUARTER / 2)
+    return not is_rounded and bool((apart > MINUTE).mean() > 0.5)
+
+
 def _likeliest(rides: list[Ride], free: list[Profile]) -> Ride:
-    """Of readings that all look like rides, the one that headers, and then a stated duration, bear out."""
-
-    def evidence(ride: Ride) -> tuple[float, float]:
-        return ride.support, round(max((ride.agreement(column)[0] for column in free), default=0) * MOST)
-
-    merits = {ride: evidence(ride) for ride in rides}
-    rivals = [ride for ride in rides if merits[ride] == max(merits.values())]
+    """Of readings that all look like rides, the one that is best borne out."""
+    rivals = _best_supported(rides, free)
     best = max(rivals, key=lambda ride: (ride.fit, _orderliness(ride)))
     assert best.end
     if best.start.lead.meaning.side == "end" and best.end.lead.meaning.side == "start":

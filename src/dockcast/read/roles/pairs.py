@@ -71,7 +71,11 @@ class Pair:
         """How firmly the headers call these stations."""
         is_one_dock = self.says("dock") and not self.says("station", "name") and not self.is_wordy
         is_lesser = self.says("address") or is_one_dock
-        return 2 * self.says("station") + self.says("id", "name") + bool(self.said) - 4 * is_lesser
+        return 2 * self.says("station") + self.says("id", "name") + bool(self.said) - 4 * is_lesser - 2 * self.are_sockets
+
+    @property
+    def are_sockets(self) -> bool:
+        return not self.says("station") and any("socket" in column.meaning.shades for column in self.columns)
 
     @property
     def is_solid(self) -> bool:
@@ -87,7 +91,8 @@ class Pair:
 def could_be_station(column: Profile) -> bool:
     """Whether the header and the values leave it open."""
     meaning = column.meaning
-    if not meaning.only(*_STATION_WORDS) or (meaning.says("bike") and not meaning.says("station", "dock")):
+    suffixes = ("x", "y") if meaning.says("name", "id") and not column.is_degrees else ()  # left by joining tables
+    if not meaning.only(*_STATION_WORDS, *suffixes) or (meaning.says("bike") and not meaning.says("station", "dock")):
         return False
     if meaning.says("trip") and not meaning.side:
         return False

@@ -10,7 +10,9 @@ from dockcast.read.profiles import Profile
 from dockcast.read.roles.audit import audit_kinds
 from dockcast.read.roles.casting import Casting, contradiction, false_header, question
 from dockcast.read.roles.positions import AXES, as_position, degree_columns, note_swapped_axes
+from dockcast.read.status.headers import suggested_roles
 
+STOCK = ("bikes", "docks", "broken_bikes", "broken_docks")
 USUAL_DOCKS = (4, 80)  # a system's median station
 FEW_STATIONS = 12  # more than this cannot all differ in size
 REAL_WORD = re.compile(r"(?!colu|olum|lumn)[^\W\d_]{4}", re.IGNORECASE)
@@ -87,6 +89,9 @@ def _cast_labels(casting: Casting, located: bool) -> None:
         casting.roles |= {"station": codes.pop(0), "name": station}
     casting.give("station", next(iter(codes), None))
     casting.give("name", next(iter(names), None))
+    if casting.has("station") and located and not casting.roles["station"].is_wordy:
+        addresses = [c for c in casting.free if c.meaning.words - {"station"} == {"address"} and c.is_wordy]
+        casting.give("name", next((column for column in addresses if column.is_unique), None))
     casting.give("alias", next((c for c in codes if c in casting.free and c.meaning.says("station")), None))
 
 
@@ -109,6 +114,14 @@ def _could_be_capacity(column: Profile) -> bool:
     return column.is_whole and not is_key and USUAL_DOCKS[0] <= column.median <= USUAL_DOCKS[1]
 
 
+def _bikes_and_docks(casting: Casting) -> dict[str, Profile]:
+    """A list that was saved from a live feed has bikes and free docks, which add up to the capacity."""
+    suggested = suggested_roles([column.header for column in casting.columns], {}, casting.positions.values())
+    stock = {role: casting.columns[suggested[role]] for role in STOCK if role in suggested}
+    stock = {role: column for role, column in stock.items() if column.is_whole}
+    return stock if {"bikes", "docks"} <= stock.keys() else {}
+
+
 def _cast_capacity(casting: Casting, located: bool) -> None:
     if column := casting.roles.get("capacity"):
         others = [other for other in casting.columns if other is not column and _could_be_capacity(other)]
@@ -122,6 +135,8 @@ def _cast_capacity(casting: Casting, located: bool) -> None:
     unnamed = [column for column in amounts if not column.meaning.words and not _is_counter(column)]
     if called:
         casting.give("capacity", max(called, key=lambda column: (column.median, not column.meaning.unknown)))
+    elif stock := _bikes_and_docks(casting):
+        casting.roles |= stock
     elif located and len(unnamed) == 1 and not REAL_WORD.search(unnamed[0].header):  # which may mean a height or a ward
         casting.give("capacity", unnamed[0])
     elif unnamed:

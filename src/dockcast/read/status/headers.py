@@ -8,11 +8,28 @@ from importlib.resources import files
 
 from dockcast.read.columns import Named, Roles, squash
 from dockcast.read.feeds import FEED
+from dockcast.read.words import meaning_of
 
 COUNTS = ("bikes", "docks", "broken_bikes", "broken_docks", "ebikes", "capacity")
 FLAGS = ("is_renting", "is_returning", "is_installed", "is_locked", "is_virtual", "state")
 TIME_PARTS = ("date", "year", "month", "day", "pm", "hour", "minute", "second")
 ROLES = ("station", "name", "alias", "latitude", "longitude", "time", "reported", *COUNTS, *FLAGS, *TIME_PARTS)
+BY_WORDS = (9, 0)  # a rank after every pattern's
+_ROOM = ("dock", "capacity", "station")  # `places` are docks
+_BY_SUBJECTS = {
+    frozenset(subjects.split()): role
+    for role, spellings in {
+        "station": ("station", "station id"),
+        "name": ("name", "station name"),
+        "latitude": ("latitude", "station latitude"),
+        "longitude": ("longitude", "station longitude"),
+        "bikes": ("bike count",),
+        "some_docks": ("capacity", "dock count", "capacity count", "dock capacity"),
+        "time": ("time", "date time"),
+        "date": ("date",),
+    }.items()
+    for subjects in spellings
+}
 
 
 @cache
@@ -41,7 +58,23 @@ def ranks(header: str) -> dict[str, tuple[int, int]]:
                 found.setdefault(role, (dropped, rank))
         if "types" in keys[dropped].lower():  # what follows names one type of bike, even if it is just "bike"
             break
+    if not found and (worded := _role_by_words(header)):
+        found[worded] = BY_WORDS
     return {"time": (0, 0)} if header.startswith(FEED) else found
+
+
+def _role_by_words(header: str) -> str | None:
+    """The role of a header that fits no pattern, if we know all its words. An unknown one could mean "broken"."""
+    meaning = meaning_of(header)
+    if meaning.unknown or meaning.side or not meaning.words or "." in header.rstrip("."):
+        return None
+    if meaning.says("free", "occupied") and meaning.only("free", "occupied", "bike", "count", "id", *_ROOM):
+        if meaning.says("occupied"):
+            return None if meaning.says("free") or not meaning.says("bike", *_ROOM) else "bikes"
+        if meaning.says("dock", "station") or (meaning.says("capacity") and not meaning.says("bike")):
+            return "docks" if meaning.says("dock", "capacity") or not meaning.says("bike") else None
+        return "bikes" if meaning.words - {"count", "id"} == {"free", "bike"} else None
+    return _BY_SUBJECTS.get(meaning.words)
 
 
 def count_known(row: Sequence[str]) -> int:

@@ -59,9 +59,16 @@ def _settle_by_changes(sample: Sample, vague: int | None) -> None:
             f"it holds station status, where {sample.listed(pairs[0])} add up to a steady total, but nothing says "
             "which is the bikes. Say so with `columns=` bikes=HEADER."
         )
+    if known and not pairs:  # a short history has too few changes, so it takes every one of them
+        pairs = [pair for pair in combinations(counts, 2) if _always_cancel(steps, *pair)]
     if known and (partners := [sum(pair) - roles[known] for pair in pairs if roles[known] in pair]):
         best = max(partners, key=lambda partner: (mirrored(steps, roles[known], partner), partner == vague))
         roles["docks" if known == "bikes" else "bikes"] = best
+
+
+def _always_cancel(steps: pl.DataFrame, one: int, other: int) -> bool:
+    first, second = steps[str(one)], steps[str(other)]
+    return bool((first + second == 0).all() and (first != 0).sum() >= FEWEST_CHANGES - 1)
 
 
 def _leaves_out_ebikes(sample: Sample) -> bool:
