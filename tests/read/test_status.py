@@ -266,3 +266,23 @@ def test_open_and_closed_are_a_state_under_any_header(city, write):
     rows = "1,2024-05-20 08:00,3,7,OPEN\n1,2024-05-20 09:00,4,6,CLOSED\n"
     city.add(write("s.csv", "station,time,bikes,docks,xyzzy\n" + rows), timezone="Europe/London")
     assert city.table("status")["is_renting"].to_list() == [True, False]
+
+
+def test_a_flag_called_empty_is_not_the_free_docks(read):
+    lines = [f"1,2024-03-19 08:0{n},{bikes},{int(bikes == 0)},10" for n, bikes in enumerate([0, 3, 7])]
+    rows = read("\n".join(["station,time,bikes,empty,capacity", *lines])).reading.rows
+    assert rows["docks"].to_list() == [10, 7, 3]
+
+
+def test_a_date_and_a_time_in_utc_are_joined(read):
+    reading = read("station,date_utc,time_utc,bikes,free_docks\n1,2024-03-19,08:00:00,4,6\n").reading
+    assert (reading.clock, seconds(reading.rows["time"])) == ("utc", [1_710_835_200])
+
+
+@pytest.mark.parametrize(
+    ("header", "working", "closed"),
+    [("out_of_service", 0, 1), ("station_active", 1, 0), ("enabled", 1, 0), ("etat", "En fonctionnement", "En panne")],
+)
+def test_a_closed_station_does_not_rent(read, header, working, closed):
+    text = f"station,time,bikes,free_docks,{header}\n1,2024-03-19 08:00,4,6,{working}\n2,2024-03-19 08:00,4,6,{closed}"
+    assert read(text).reading.rows["renting"].to_list() == [True, False]

@@ -11,10 +11,11 @@ _YES = "1 true t yes y oui si sim ja tak open opn opened active inservice operat
 _YES += (
     " stationon enservice enfonctionnement ouvert ouverte abierta operativa activa partialservice fullservice normal"
 )
-_YES += " connectee connected"
+_YES += " connectee connected aktiv inbetrieb"
 _NO = "0 false f no n non nao nein nee nei nie closed close cls inactive notinservice outofservice offline off"
 _NO += " stationoff horsservice ferme fermee cerrada maintenance enmaintenance planned comingsoon unavailable disabled"
 _NO += " endoflife removed decommissioned suspended notinuse deconnectee disconnected"
+_NO += " enpanne inaktiv nichtinbetrieb ausserbetrieb"
 MEANINGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 OPEN_OR_CLOSED = {
     "open",
