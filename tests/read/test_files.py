@@ -120,6 +120,7 @@ def test_too_many_files_are_refused(write, monkeypatch, pack):
 def test_stray_files_in_an_operators_zip_are_skipped(city, write):
     strays = [
         ("readme.docx", zipped([("[Content_Types].xml", "<Types/>"), ("word/document.xml", "<w/>")])),
+        ("cut short.docx", zipped([("word/document.xml", "<w/>")])[:60]),
         ("notes.odt", zipped([("mimetype", "application/vnd.oasis.opendocument.text")])),
         ("old.doc", b"\xd0\xcf\x11\xe0" + "WordDocument".encode("utf-16-le")),
         ("licence.pdf", b"%PDF-1.4\n1 0 obj"),

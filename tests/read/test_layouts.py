@@ -15,6 +15,7 @@ def ride(n):
     a, b = n % 3, (n + 1) % 3
     return {
         "n": n + 1, "s": start, "e": start + timedelta(seconds=seconds), "bike": 610 + n, "user": 8_800 + 3 * n,
+        "booked": start - timedelta(seconds=200),
         "seconds": seconds, "minutes": round(seconds / 60), "clock": f"00:{seconds // 60:02}:{seconds % 60:02}",
         "a": 310 + a, "b": 310 + b, "A": NAMES[a], "B": NAMES[b], "p": 1 + n % 4, "q": 2 + 2 * n % 5,
         "ya": 45.46 + a / 128, "yb": 45.46 + b / 128, "xa": 9.18 + a / 128, "xb": 9.18 + b / 128,
@@ -91,6 +92,47 @@ LAYOUTS = {
         "start_time,end_time,start_station,end_station,start_lat,start_lon,end_lat,end_lon",
         "{s},{e},{a},{b},{xa},{ya},{xb},{yb}",
     ),
+    "names left by a join": (
+        "start_time,end_time,start_station_id,end_station_id,name_x,name_y",
+        "{s},{e},{a},{b},{A},{B}",
+    ),
+    "one date for two clocks as digits": (
+        "fecha,hora_inicio,hora_fin,origen,destino",
+        "{s:%F},{s.hour}{s:%M},{e.hour}{e:%M},{a},{b}",
+    ),
+    "french clocks": (
+        "date,heure_debut,heure_fin,station_debut,station_fin",
+        "{s:%d/%m/%Y},{s:%Hh%M},{e:%Hh%M},{a},{b}",
+    ),
+    "french months": (
+        "Départ;Arrivée;Station de départ;Station d'arrivée",
+        "18 mai 2021 {s:%T};18 mai 2021 {e:%T};{A};{B}",
+    ),
+    "the half of the day before the clock": (
+        "租車時間,租車站,還車時間,還車站",
+        "{s:%F %p %I:%M:%S},{A},{e:%F %p %I:%M:%S},{B}",
+    ),
+    "a loan's number beside bases": (
+        "Nº préstamo;Base origen;Candado origen;Fecha préstamo;Base destino;Candado destino;Fecha devolución",
+        "{n};{a};{p};{s};{b};{q};{e}",
+    ),
+    "locks beside racks": ("Start rack,Start lock,Start time,End rack,End lock,End time", "{a},{p},{s},{b},{q},{e}"),
+    "a booking before the ride": ("booking_start,ride_start,ride_end,from,to", "{booked},{s},{e},{a},{b}"),
+    "a reservation before the pickup": ("reserved_at,picked_up_at,dropped_off_at,from,to", "{booked},{s},{e},{a},{b}"),
+    "two starts and a duration": (
+        "start_time,unlock_time,end_time,from,to,duration_sec",
+        "{booked},{s},{e},{a},{b},{seconds}",
+    ),
+    "a part of the station": (
+        "start_time,end_time,start_station,start_station_dock_id,end_station,end_station_dock_id",
+        "{s},{e},{a},{p},{b},{q}",
+    ),
+    "a property of the station": (
+        "start_time,end_time,start_station_cluster,end_station_cluster,start_station,end_station",
+        "{s},{e},Zone {p},Zone {q},{A},{B}",
+    ),
+    "places called at": ("Started at,Start time,Ended at,End time", "{A},{s},{B},{e}"),
+    "a second date": ("Date,Signup date,Start time,End time,From,To", "{s:%F},2019-03-1{n},{s:%T},{e:%T},{a},{b}"),
 }
 
 
@@ -126,6 +168,18 @@ REFUSALS = {
     "stations under the bike": ("start_time,bike_id,start_station,end_station", "{s},{b},{a},{bike}", "same stations"),
     "a duration under an unknown header": ("start_time,from,to,xyzzy", "{s},{a},{b},{seconds}", "duration=xyzzy"),
     "several trips a row": ("start_time,start_station,end_station,trips", "{s},{a},{b},{p}", "several trips"),
+    "two starts": ("start_time,unlock_time,end_time,from,to", "{booked},{s},{e},{a},{b}", "could be its start time"),
+    "two dates": (
+        "date,fecha,start_time,end_time,from,to",
+        "{s:%F},2019-03-1{n},{s:%T},{e:%T},{a},{b}",
+        "the day of its rides",
+    ),
+    "docks or stations": (
+        "start,end,start_dock,end_dock,start_xyz,end_xyz",
+        "{s},{e},{a},{b},{p},{q}",
+        "could be its stations",
+    ),
+    "counts or stations": ("station,time,start_xyz,end_xyz", "{a},{s},{p},{q}", "counts of trips at 'station'"),
     "no time": ("start_station,end_station", "{a},{b}", "no column is the start time"),
 }
 
@@ -173,12 +227,15 @@ def test_a_file_without_a_header_takes_its_siblings(city, write):
         ("FID,ID,Nimi,Osoite,Kapasiteet,x,y", "{n},{a},{A},Katu {n},1{n},{xa},{ya}"),
         ("Terminal,Station,Latitude,Longitude,Nb docks", "{a},{A},{ya},{xa},1{n}"),
         ("Code station;Nom de la station;Capacité;Coordonnées", "{a};{A};1{n};{ya}, {xa}"),
+        ("NUMBER,ADDRESS,LATITUDE,LONGITUDE,DOCKS", "{a},{A},{ya},{xa},{size}"),
+        ("id,name,lat,long,nbBikes,nbEmptyDocks", "{a},{A},{ya},{xa},{n},{free}"),
         ("c1,c2,c3,c4,c5", "{xa},{A},{a},{ya},{size}"),
     ],
 )
 def test_a_station_table_gives_its_stations(city, write, header, row):
     sizes = [12, 12, 20]
-    rows = [row.replace("1{n}", "{size}").format(**ride, size=size) for ride, size in zip(RIDES, sizes, strict=False)]
+    row = row.replace("1{n}", "{size}")
+    rows = [row.format(**r, size=size, free=size - r["n"]) for r, size in zip(RIDES, sizes, strict=False)]
     city.add(write("s.csv", "\n".join([header, *rows])), **ROME)
     assert city.table("stations").select("station", "name", "latitude", "longitude", "capacity").rows() == [
         (str(r["a"]), r["A"], r["ya"], r["xa"], size) for r, size in zip(RIDES, sizes, strict=False)
@@ -186,7 +243,15 @@ def test_a_station_table_gives_its_stations(city, write, header, row):
 
 
 @pytest.mark.parametrize(
-    "header", ["estación,fecha y hora,salidas,llegadas", "x1,x2,departures,x4", "Standort,Zeit,Abfahrten,Rückgaben"]
+    "header",
+    [
+        "estación,fecha y hora,salidas,llegadas",
+        "x1,x2,departures,x4",
+        "Standort,Zeit,Abfahrten,Rückgaben",
+        "station_id,hour,bikes_out,bikes_in",
+        "station,time,num_pickups,num_dropoffs",
+        "站点,时间,借车量,还车量",
+    ],
 )
 def test_counts_are_found_under_other_headers(city, write, header):
     counts = [(f"S{n % 3}", 8 + n // 3, 1 + n % 4, 1 + (n + 2) % 4) for n in range(12)]
@@ -209,6 +274,8 @@ def test_trips_grouped_by_their_start_are_departures(city, write):
         "station,start,end,minutes\nA1,2021-05-18 08:00,2021-05-18 08:30,30\n",
         "poi,category,lat,lon\nOld Museum,museum,45.501,9.181\nCity Zoo,zoo,45.521,9.171\n",
         "station_id,time,percent_full,capacity\n" + "".join(f"1,2021-05-18 0{n}:00,{n}0,20\n" for n in range(6)),
+        "station_id,time,percent_full,capacity\n"
+        + "".join(f"{n % 3},2021-05-18 0{n // 3}:00,{n}0,20\n" for n in range(6)),
         "bike_id,lat,lon\nab1,45.501,9.181\nab2,45.511,9.191\n",
     ],
 )

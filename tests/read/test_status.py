@@ -286,3 +286,22 @@ def test_a_date_and_a_time_in_utc_are_joined(read):
 def test_a_closed_station_does_not_rent(read, header, working, closed):
     text = f"station,time,bikes,free_docks,{header}\n1,2024-03-19 08:00,4,6,{working}\n2,2024-03-19 08:00,4,6,{closed}"
     assert read(text).reading.rows["renting"].to_list() == [True, False]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "station_id,time,docks_occupied,docks_free",
+        "station,timestamp,used_slots,free_slots",
+        "stazione,data_ora,bici_presenti,posti_liberi",
+        "Станция,Время,Доступно велосипедов,Свободных мест",
+        "站点编号,时间,可借车辆,可还车位",
+        "station,ts,bikes_avail_cnt,empty_dock_qty",
+        "station,time,bikes,xyzzy",
+    ],
+)
+def test_a_short_history_is_read_by_its_words_and_its_steady_total(read, header):
+    stock = [(3, 9), (7, 5), (11, 9), (4, 8), (5, 7), (9, 11)]
+    lines = [f"{n % 3},2024-03-19 08:0{n // 3},{bikes},{docks}" for n, (bikes, docks) in enumerate(stock)]
+    rows = read("\n".join([header, *lines])).reading.rows
+    assert rows.sort("line").select("bikes", "docks").rows() == stock

@@ -16,6 +16,7 @@ from dockcast.core.errors import DockcastError
 from dockcast.read.packing import DAMAGE, ZIP, Archive, Limited, compression_ratio, decompressor, drain, is_tar
 from dockcast.read.sniffing import feed_layout
 
+DOCUMENT_SUFFIXES = (".docx", ".odt", ".pptx", ".odp")  # zips that are never opened, so damage does not matter
 MAX_NESTING = 4
 MAX_MEMBERS = 1_000_000  # a year of polls a minute apart is 525,600
 # Four months of Oslo's snapshots pack 45 to 1 with zstd, and gzip cannot pass 1,032 to 1 on anything.
@@ -185,7 +186,7 @@ class _Listing:
         with file._open_stored() as stored:
             stream = file._decompressed(stored)
             start = stream.read(GLANCE_BYTES)
-            if not (start.startswith(ZIP) or is_tar(start)):
+            if not (start.startswith(ZIP) or is_tar(start)) or file.name.lower().endswith(DOCUMENT_SUFFIXES):
                 size = file.size if stream is stored else self._size_unpacked(file, start, stream)
                 self.files.append(replace(file, size=size, layout=feed_layout(start)))
                 return

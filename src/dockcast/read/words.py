@@ -97,7 +97,8 @@ def meaning_of(header: str) -> Meaning:
     for token in tokens(header[:200]):
         pieces = [piece for piece in stems.split(token) if piece and not piece.isdigit()]
         for piece in pieces:
-            if len(pieces) > 1 and len(piece) <= 2 and subjects.get(piece) in ("time", "date", "name"):
+            is_short = len(piece) <= 2 and piece < UNSPACED
+            if len(pieces) > 1 and is_short and subjects.get(piece) in ("time", "date", "name"):
                 continue  # an ending, as in `kapazit-at`
             if words := _known_words(piece):
                 found |= {subjects[word] for word in words}

@@ -22,7 +22,7 @@ def cast_counts(columns: list[Profile], named: Named) -> Casting | None:
     casting = Casting.by_headers(columns, named, "counts", "when")
     is_called_so = casting.has("departures", "arrivals")
     for role, side in (("departures", "start"), ("arrivals", "end")):
-        sided = [c for c in casting.free if c.meaning.side == side and c.meaning.only("count", "trip", "bike")]
+        sided = [c for c in casting.free if c.meaning.side == side and c.meaning.only("count", "trip", "bike", "id")]
         is_plural = [c for c in sided if c.meaning.says("count") or _is_plural(c.header)]
         casting.give(role, next((column for column in is_plural if _is_count(column)), None))
     if not casting.has("departures", "arrivals") and not _cast_counts_of_one_end(casting):
@@ -38,7 +38,7 @@ def cast_counts(columns: list[Profile], named: Named) -> Casting | None:
         casting.roles |= found[0].parts if len(found) == 1 and found[0].lead is not casting.roles.get("date") else {}
     if not has_time(casting.positions):
         return None
-    if len({column.meaning.side for column in columns if is_called_station(column)}) > 1:
+    if len({column.meaning.side for column in casting.free if is_called_station(column)}) > 1:
         return None  # they are by route
     counts = [casting.roles[role] for role in ("departures", "arrivals") if casting.has(role)]
     if any(column.kind in ("time", "date", "clock") for column in counts):

@@ -64,6 +64,10 @@ def _one_station(casting: Casting, pairs: list[Pair], spots: list[Pair]) -> list
         return _Merit(is_given, is_filled, pair.repute, fixes_spot or bool(kin[pair]), not is_dock)
 
     merits = {pair: merit(pair) for pair in pairs if pair.is_solid or spots or not given.isdisjoint(pair.columns)}
+    whole = [pair for pair in merits if len(pair.columns) == 2 and pair.distinct]
+    for pair in [pair for pair in merits if not merits[pair].is_given]:
+        if any(pair.qualifies(other) and pair.kinship(other) < MOST for other in whole):
+            del merits[pair]
     if not merits:
         return []
     best = max(merits.values())

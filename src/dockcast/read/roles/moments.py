@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 import polars as pl
@@ -67,7 +67,7 @@ class Moment:
         """How well the headers agree that this is that side's time."""
         votes = [{side: 1.0, None: 0.0}.get(column.meaning.side, -1.0) for column in self.parts.values()]
         is_plain = all(column.meaning.only(*_TIME_WORDS, *PARTS) for column in self.parts.values())
-        is_doubtful = bool(self.lead.meaning.unknown) or "booking" in self.lead.meaning.shades
+        is_doubtful = any(c.meaning.unknown or "booking" in c.meaning.shades for c in self.parts.values())
         return float(np.mean(votes)) - 0.4 * (not is_plain) - 0.25 * is_doubtful
 
 
@@ -259,8 +259,17 @@ def _best_supported(rides: list[Ride], free: list[Profile]) -> list[Ride]:
     rides = [ride for ride in rides if ride.support == most]
     if len(rides) == 1:
         return rides
+    _refuse_rival_dates([ride.start for ride in rides if ride.fit >= MOST])
     amounts = [column for column in free if column.meaning.only("trip") or _is_called_duration(column)]
     return [ride for ride in rides if any(ride.agreement(column)[0] > 0.6 for column in amounts)] or rides
+
+
+def _refuse_rival_dates(starts: list[Moment]) -> None:
+    """Stop if a time of day could go with either of two dates that are far apart."""
+    for one, other in combinations([start for start in starts if "date" in start.parts], 2):
+        if one.lead is other.lead and (np.abs(one.times - other.times) > DAY).mean() > 0.5:
+            dates = one.parts["date"], other.parts["date"]
+            raise question(f"either {dates[0]} or {dates[1]} could be the day of its rides", "start_date", dates[0])
 
 
 def _best_named(rides: list[Ride], free: list[Profile]) -> Ride:
@@ -270,7 +279,9 @@ def _best_named(rides: list[Ride], free: list[Profile]) -> Ride:
     for rival in rivals:
         for side, ours, theirs in zip(SIDES, (best.start, best.end), (rival.start, rival.end), strict=True):
             if ours and theirs and ours.lead is not theirs.lead and rival.fit >= MOST and _differ(ours, theirs):
-                raise question(f"either {ours.lead} or {theirs.lead} could be its {side} time", f"{side}_time", ours.lead)
+                raise question(
+                    f"either {ours.lead} or {theirs.lead} could be its {side} time", f"{side}_time", ours.lead
+                )
     return best
 
 

@@ -9,6 +9,7 @@ from dockcast.read.memo import memo
 from dockcast.read.profiles import Profile, fixes
 from dockcast.read.roles.casting import SIDES, Casting
 from dockcast.read.roles.moments import MOST, is_timelike
+from dockcast.read.words import meaning_of, tokens
 
 SHARED = 0.5  # of one end's rows, the share whose station the other end has too
 FEW_ROWS = 20
@@ -71,17 +72,28 @@ class Pair:
         """How firmly the headers call these stations."""
         is_one_dock = self.says("dock") and not self.says("station", "name") and not self.is_wordy
         is_lesser = self.says("address") or is_one_dock
-        return 2 * self.says("station") + self.says("id", "name") + bool(self.said) - 4 * is_lesser - 2 * self.are_sockets
+        return (
+            2 * self.says("station") + self.says("id", "name") + bool(self.said) - 4 * is_lesser - 2 * self.are_sockets
+        )
 
     @property
     def are_sockets(self) -> bool:
-        return not self.says("station") and any("socket" in column.meaning.shades for column in self.columns)
+        return any("socket" in column.meaning.shades for column in self.columns)
 
     @property
     def is_solid(self) -> bool:
         """Whether it could stand for the stations by itself. Numbers that are merely alike need a name beside them."""
         one, other = self.columns[0], self.columns[-1]
         return bool(self.said) or self.says("station") or self.is_wordy or one.share_in(other) >= SHARED
+
+    def qualifies(self, other: "Pair") -> bool:
+        """Whether its header names a part or a property of the other's station: `start_station_position`."""
+        ours, theirs = (
+            {word for word in tokens(pair.columns[0].header) if not meaning_of(word).says("id", "name")}
+            for pair in (self, other)
+        )
+        more = meaning_of(" ".join(sorted(ours - theirs)))
+        return other.says("station") and ours > theirs and (more.says("dock") or bool(more.unknown))
 
     def kinship(self, other: "Pair") -> float:
         """How far each fixes the other, over both ends of the rides."""
@@ -92,7 +104,10 @@ def could_be_station(column: Profile) -> bool:
     """Whether the header and the values leave it open."""
     meaning = column.meaning
     suffixes = ("x", "y") if meaning.says("name", "id") and not column.is_degrees else ()  # left by joining tables
-    if not meaning.only(*_STATION_WORDS, *suffixes) or (meaning.says("bike") and not meaning.says("station", "dock")):
+    is_where = meaning.words == {"time"} and tokens(column.header)[-1] == "at" and column.is_wordy  # `started at`
+    if not (is_where or meaning.only(*_STATION_WORDS, *suffixes)) or (
+        meaning.says("bike") and not meaning.says("station", "dock")
+    ):
         return False
     if meaning.says("trip") and not meaning.side:
         return False

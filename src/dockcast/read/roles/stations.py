@@ -6,7 +6,7 @@ import numpy as np
 
 from dockcast.core.notices import Notice
 from dockcast.read.columns import Named
-from dockcast.read.profiles import Profile
+from dockcast.read.profiles import Profile, fixes
 from dockcast.read.roles.audit import audit_kinds
 from dockcast.read.roles.casting import Casting, contradiction, false_header, question
 from dockcast.read.roles.positions import AXES, as_position, degree_columns, note_swapped_axes
@@ -35,8 +35,8 @@ def cast_stations(columns: list[Profile], named: Named, timezone: str | None) ->
     is_list = len(labels) == 2 and all(column.meaning.says("station") and column.is_unique for column in labels)
     if not (located or casting.has("capacity") or is_list or len(casting.roles) == len(columns) > 1):
         return None
-    if any(column.kind == "time" for column in columns) and labels[0].distinct * 3 <= labels[0].filled:
-        return None  # a history of something, and not a list
+    if _is_history(labels[0], columns):
+        return None
     audit_kinds(casting)
     if casting.has(*AXES) and not located:
         half = casting.roles.get("latitude") or casting.roles["longitude"]
@@ -46,6 +46,14 @@ def cast_stations(columns: list[Profile], named: Named, timezone: str | None) ->
         message = "No columns give its stations' positions. If some do, use `columns=` latitude=… and longitude=…."
         casting.notices.append(Notice("no-positions", message))
     return casting
+
+
+def _is_history(station: Profile, columns: list[Profile]) -> bool:
+    """Whether stations recur through time, as in a log of something and not in a list."""
+    rows_each = station.filled / max(station.distinct, 1)
+    has_time = any(column.kind == "time" for column in columns)
+    moves = any(c.kind in ("time", "clock") and fixes(station.labels, c.labels) < 0.5 for c in columns)
+    return (has_time and rows_each >= 3) or (moves and rows_each >= 2)
 
 
 def _cast_position(casting: Casting, timezone: str | None) -> None:

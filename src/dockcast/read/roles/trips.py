@@ -84,6 +84,7 @@ def _is_convincing(casting: Casting) -> bool:
 
 def _check_whole(casting: Casting) -> None:
     """Stop for what would be misread, and note what is missing."""
+    _refuse_counts_as_stations(casting)
     for column in casting.free:
         meaning = column.meaning
         is_count = meaning.says("count") and meaning.only("count", "trip", "id") and not meaning.unknown
@@ -108,6 +109,16 @@ def _check_whole(casting: Casting) -> None:
         where = " or ".join(f"{side}s" for side in lacking)
         fault = f"at which station a ride {where}, so that counts only for the system as a whole"
         _note_missing(casting, "no-stations", fault, f"{lacking[0]}_station")
+
+
+def _refuse_counts_as_stations(casting: Casting) -> None:
+    """Departures and arrivals are two columns of small numbers too, but beside one station and one time."""
+    ends = [column for role, column in casting.roles.items() if "_station" in role]
+    lone = [column for column in casting.free if column.meaning.says("station") and not column.meaning.side]
+    has_end = casting.has("duration", *(f"end_{part}" for part in PARTS))
+    are_bare = all(c.is_whole and not c.meaning.says("station") and c not in casting.given for c in ends)
+    if lone and ends and are_bare and not has_end:
+        raise question(f"{ends} could be stations, or counts of trips at {lone[0]}", "departures", ends[0])
 
 
 def _could_be_duration(column: Profile) -> bool:

@@ -70,7 +70,7 @@ def _role_by_words(header: str) -> str | None:
         return None
     if meaning.says("free", "occupied") and meaning.only("free", "occupied", "bike", "count", "id", *_ROOM):
         if meaning.says("occupied"):
-            return None if meaning.says("free") or not meaning.says("bike", *_ROOM) else "bikes"
+            return None if meaning.says("free") else "bikes"
         if meaning.says("dock", "station") or (meaning.says("capacity") and not meaning.says("bike")):
             return "docks" if meaning.says("dock", "capacity") or not meaning.says("bike") else None
         return "bikes" if meaning.words - {"count", "id"} == {"free", "bike"} else None
