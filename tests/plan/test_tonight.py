@@ -174,9 +174,10 @@ def test_absurd_capacity_is_listed_and_left_out(town, tmp_path):
     assert "6" not in plan.stations["station"] and notice(plan, "unknown-capacity").stations == ("6",)
 
 
-def test_trips_without_ends_are_not_planned(town, city):
+@pytest.mark.parametrize("also", [[], ["end_time"]])
+def test_trips_without_ends_are_not_planned(town, city, also):
     city.add(town.table("stations"))
-    city.add(town.table("trips").tail(15_000).select("start_time", "start_station"))
+    city.add(town.table("trips").tail(15_000).select("start_time", "start_station", *also))
     with pytest.raises(DockcastError, match="trips have no ends"):
         city.plan()
 

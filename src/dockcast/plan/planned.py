@@ -19,7 +19,10 @@ def require_capacities(city: Snapshot) -> None:
 
 
 def require_arrivals(pickups: np.ndarray, returns: np.ndarray) -> None:
-    """Refuse a forecast in which bikes only leave or only come, since it would fill or empty every station."""
+    """Refuse a forecast in which bikes only leave or only come, since it would fill or empty every station.
+
+    Give the stations' own trips, without the column for those that have no station.
+    """
     if pickups.sum() > 0 and returns.sum() < 0.05 * pickups.sum():
         raise DockcastError(
             "The city's trips have no ends, so nothing is known of where bikes arrive, which a plan needs. "

@@ -142,7 +142,7 @@ def _one_day(
     origin: int,
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.Series, int]:
     forecast, numbers, capacity = rolling.forecast(origin), stations["number"].to_numpy(), capacities[origin]
-    require_arrivals(*forecast.outlook.mean)
+    require_arrivals(*forecast.outlook.mean[..., :-1])
     past, hours, half = forecast.history, forecast.hours, capacity // 2
     actual = rolling.actual(hours)
     gap, actual = is_gap(actual), np.nan_to_num(actual[..., numbers])

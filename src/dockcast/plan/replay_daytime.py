@@ -201,7 +201,7 @@ def _forecasts(
     rates, weather = LatestRates({}, every_hours), []
     for hour in track(sorted(hours), len(hours), "Forecasting hours"):
         forecast = rolling.forecast(rolling.origins[0] + hour, HOURS_AHEAD + every_hours - 1)
-        require_arrivals(*forecast.outlook.mean)
+        require_arrivals(*forecast.outlook.mean[..., :-1])
         rates.forecasts[hour] = forecast.outlook.mean[..., numbers].transpose(0, 2, 1).astype(np.float32, order="C")
         weather.append(forecast.weather.head(every_hours))
     return rates, [Notice("weather", weather_note(pl.concat(weather)))] if weather else []

@@ -107,7 +107,7 @@ def plan_city(
     rules: Any = None,
 ) -> Plan:
     """Plan the forecast's day. `start` is an instant in its first hour, and the rest is as for `City.plan`."""
-    require_arrivals(*forecast.outlook.mean)
+    require_arrivals(*forecast.outlook.mean[..., :-1])
     if fleet is not None:
         require_between(fleet, 0, np.inf, "`fleet=`")
     origin = int(forecast.history.times(forecast.hours).dt.epoch("us")[0])
