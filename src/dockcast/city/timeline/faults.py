@@ -21,6 +21,7 @@ MISSED_SIGNS = 40
 # nearer, the last row came from another time.
 RETURN_RATIO = 0.5
 LEAST_RETURNING = 8  # stations, so that chance does not explain it
+ALTERNATING_MINUTES = 30
 
 
 def feed_faults(scan: Scan) -> pl.DataFrame:
@@ -72,8 +73,15 @@ def _clock_jumps(pulse: np.ndarray) -> Iterator[tuple[int, int, int, str]]:
     polls = np.flatnonzero(pulse["rows"])
     beats = pulse[polls]
     undoes = (beats["from_last_but_one"] < RETURN_RATIO * beats["from_last"]) & (beats["changed"] >= LEAST_RETURNING)
-    for index in np.flatnonzero(undoes[1:]):
-        yield int(polls[index]), int(polls[index + 1]), int(polls[index + 1]), CLOCK_JUMP
+    goes_back = beats["from_last_but_one"] < beats["from_last"]
+    last_undone = None
+    for index in np.flatnonzero(goes_back[1:]):
+        # While two stretches of time alternate, weaker evidence will do, and nothing between its signs is believed.
+        is_alternating = last_undone is not None and polls[index] - last_undone <= ALTERNATING_MINUTES
+        if undoes[index + 1] or is_alternating:
+            start = last_undone if last_undone is not None and is_alternating else int(polls[index])
+            yield start, int(polls[index + 1]), int(polls[index + 1]), CLOCK_JUMP
+            last_undone = int(polls[index])
     following = np.append(polls[1:], len(pulse))
     for index in np.flatnonzero(2 * beats["older"] > beats["rows"]):  # this poll is out of place, or the one before
         end = min(following[index], polls[index] + LONGEST_STEP // MINUTE)
