@@ -10,13 +10,24 @@ DENSE_SHARE = 0.7  # of its stations' hours that a file must list for its silenc
 
 
 def counted_trips(city: Snapshot, period: tuple[int, int], shape: tuple[int, ...]) -> np.ndarray:
-    """Direction by hour by station: the rides that started, and ended, in each."""
+    """Direction by hour by station: the rides that started, and ended, in each.
+
+    Where some files say where their rides end and others do not, arrivals are NaN in the hours that only
+    the others cover.
+    """
     start, end = period
     counts = np.zeros(shape, np.float32)
+    with_ends, without_ends = np.zeros((2, shape[1]), bool)
     for rides in city.rides([], (start - DAY, end)):
         for side, name in enumerate(("start", "end")):
             ended = rides.drop_nulls(name)
             _accumulate(counts[side], (ended[name].to_numpy() - start) // HOUR, ended[f"{name}_station"].to_numpy())
+        if rides.height:
+            first, last = ((np.array([rides["start"].min(), rides["start"].max()]) - start) // HOUR).tolist()
+            has_ends = (rides["end"].is_not_null() & (rides["end_station"] < city.stations.height)).any()
+            (with_ends if has_ends else without_ends)[max(first, 0) : max(last + 1, 0)] = True
+    if with_ends.any():
+        counts[1, without_ends & ~with_ends] = np.nan
     return counts
 
 

@@ -85,6 +85,7 @@ class SystemModel:
             past["time"], trips=totals[0, rows], prior=settings.holidays.factor(past["time"], history.calendar)
         )
         slots, rides = slots_of(past), _riding_into(totals[0], settings.late_arrivals)[rows]
+        rides = rides * ~np.isnan(totals[1, rows])  # hours whose arrivals are unknown say nothing of them
         arrivals, rides = (np.bincount(slots, part, SLOTS) for part in (np.nan_to_num(totals[1, rows]), rides))
         per_ride = shrunk_ratio(arrivals, rides, settings.prior / 2) * arrivals.any()
         return cls(settings, seed, training, measures, knows_events, per_ride)
