@@ -62,7 +62,7 @@ class PastDays:
         )
         is_complete = np.logical_and.reduceat(panel.observed, starts) & (dates >= first).to_numpy()
         if is_complete.any():
-            require_arrivals(*trips)
+            require_arrivals(*trips[..., :-1])
         return days[is_complete]
 
     def __len__(self) -> int:
