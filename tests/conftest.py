@@ -67,7 +67,7 @@ def open_page(browser):
 
     def open_page(address, device="desktop"):
         page = browser.new_page(**DEVICES[device])
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(120_000)
         pages.append(page)
         page.requests = []
         page.on("request", lambda request: page.requests.append(request.url))

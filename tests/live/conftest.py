@@ -55,7 +55,7 @@ class Room:
 
     def until(self, path, is_so):
         """The first answer of which something is true."""
-        deadline = time.monotonic() + 90
+        deadline = time.monotonic() + 240  # kernels may have to be compiled first
         while not is_so(answer := self.get(path)):
             assert time.monotonic() < deadline, json.dumps(answer)[:2_000]
             time.sleep(0.05)
