@@ -92,6 +92,18 @@ LAYOUTS = {
         "start_time,end_time,start_station,end_station,start_lat,start_lon,end_lat,end_lon",
         "{s},{e},{a},{b},{xa},{ya},{xb},{yb}",
     ),
+    "dates padded with midnight": (
+        "Checkout Date,Checkout Time,Checkout Kiosk,Return Date,Return Time,Return Kiosk",
+        "5/18/21 0:00,{s:%T},{A},5/18/21 0:00,{e:%T},{B}",
+    ),
+    "the hour beside the time": ("unplug_hourTime,unplug_time,plug_time,from,to", "{s:%F %H}:00:00,{s},{e},{a},{b}"),
+    "the clock before the date": ("start,end,from,to", "{s:%H:%M %d/%m/%Y},{e:%H:%M %d/%m/%Y},{a},{b}"),
+    "a dash before the clock": ("start,end,from,to", "{s:%d/%m/%Y - %H:%M} Uhr,{e:%d/%m/%Y - %H:%M} Uhr,{a},{b}"),
+    "a length beside a duration": ("start_time,length,duration,from,to", "{s},1{n}00,{seconds},{a},{b}"),
+    "axes with a letter for the side": (
+        "stime,etime,sid,eid,slon,slat,elon,elat",
+        "{s},{e},{a},{b},{xa},{ya},{xb},{yb}",
+    ),
     "names left by a join": (
         "start_time,end_time,start_station_id,end_station_id,name_x,name_y",
         "{s},{e},{a},{b},{A},{B}",
@@ -180,6 +192,7 @@ REFUSALS = {
         "could be its stations",
     ),
     "counts or stations": ("station,time,start_xyz,end_xyz", "{a},{s},{p},{q}", "counts of trips at 'station'"),
+    "a length alone": ("start_time,length,from,to", "{s},1{n}00,{a},{b}", "duration or its distance"),
     "no time": ("start_station,end_station", "{a},{b}", "no column is the start time"),
 }
 

@@ -305,3 +305,18 @@ def test_a_short_history_is_read_by_its_words_and_its_steady_total(read, header)
     lines = [f"{n % 3},2024-03-19 08:0{n // 3},{bikes},{docks}" for n, (bikes, docks) in enumerate(stock)]
     rows = read("\n".join([header, *lines])).reading.rows
     assert rows.sort("line").select("bikes", "docks").rows() == stock
+
+
+@pytest.mark.parametrize(
+    ("header", "spelt"),
+    [
+        ("day,clock", "2024-03-19,{}:00:00"),
+        ("date,time", "2024-03-19 00:00:00,{}:00:00"),
+        ("date,time", "20240319,{}00"),
+        ("일시,시간대", "2024-03-19,{}"),
+    ],
+)
+def test_a_date_takes_its_time_of_day_from_another_column(read, header, spelt):
+    lines = [f"1,{spelt.format(hour)},{hour - 5},4" for hour in (8, 9, 10)]
+    rows = read("\n".join([f"station,{header},bikes,free_docks", *lines])).reading.rows
+    assert seconds(rows["time"]) == [1_710_835_200, 1_710_838_800, 1_710_842_400]

@@ -14,6 +14,7 @@ _IS_MISSING = f"(?i)^({'|'.join(map(re.escape, MISSING))})$"
 NOT_A_PLAIN_ID = r"[^0-9A-Za-z]|^[A-Za-z]{0,4}$"
 TRUE = ["1", "true", "t", "yes", "y", "oui", "ja", "si", "sí", "sim", "tak", "vrai", "wahr", "verdadero"]
 FALSE = ["0", "false", "f", "no", "n", "non", "nein", "nee", "não", "nie", "faux", "falsch", "falso"]
+MIDNIGHT = r"[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM)"  # as spreadsheets and databases pad a date
 _AMOUNT = r"(\d+(?:[.,]\d+)?) ?"
 _ON_A_CLOCK = r"(?:(\d+)(?: days?,? | ?d ?|\.))?(\d+):(\d\d?)(?::(\d\d(?:[.,]\d+)?))?"
 _UNITS = ("d[a-z]*", "h[a-z]*", "m(?:in[a-z]*)?", "s[a-z]*")

@@ -25,8 +25,8 @@ _CLOCK = r"([^\W\d]{2} ?)?\d{1,2}[:.h]\d\d"
 # The first that fits is a cell's kind.
 _KINDS = {
     "clock": r"(1899-12-3\d )?([01]?\d|2[0-4])[:h][0-5]\d(:[0-5]\d([.,]\d+)?)?( ?[AaPp]\.? ?[Mm]\.?)?",
-    "date": rf"{_DATE}([ T]00:00(:00(\.0+)?)?Z?)?",
-    "time": rf"({_DATE}|\d{{8}})(T|,? +|,? at |[_:-]){_CLOCK}.{{0,60}}"
+    "date": rf"{_DATE}({cells.MIDNIGHT}Z?)?",
+    "time": rf"({_DATE}|\d{{8}})(T|,? +|,? at | - |[_:-]){_CLOCK}.{{0,60}}|\d\d?:\d\d(:\d\d)?,? {_DATE}"
     rf"|\d{{8}}[T ]\d{{6}}Z?|\w{{3}} \w{{3}} +\d+ {_CLOCK}.*\d{{4}}",
     "point": rf"([^\d-]*|.*coordinates[^\d-]*){_NUMBER}([,; ]+|\W+[a-z]+\W+?){_NUMBER}(, ?0(\.0)?)?[^\d]*",
     "number": r"[-+−–(]?(\d[\d.,'’\s]*|[.,]\d+)([Ee][-+]?\d+|[-)°])?",

@@ -28,6 +28,9 @@ _DATES = [
     (r"[A-Za-z]{3,9}(\.? )\d{1,2}(,? )\d{4}", r"%B\1%d\2%Y"),
 ]
 _RESPELLINGS = [
+    (r"^(\d\d?:[\d:]+),? (\d+[-/.]\d+[-/.]\d+)$", "$2 $1"),
+    (r" - (\d\d?:)", " $1"),
+    (r"(:\d\d) ?(?:Uhr|uur|hr?s?)\.?$", "$1"),
     (r"^(\d{4}) ?[年년.] ?(\d\d?) ?[月월.] ?(\d\d?) ?[日일.]? ", "$1-$2-$3 "),
     (r"^(\d\d?)\. ?(\d\d?)\. ?(\d{4})\.? ", "$1.$2.$3 "),
     (r"(?:上午|午前|오전|\bAM) ?([\d:]+)$", "$1 AM"),
@@ -172,9 +175,7 @@ def _plausible(values: pl.Series) -> pl.Series:
 
 def joined(dates: pl.Series, clocks: pl.Series) -> pl.Series:
     """One column from a date and a time of day, or a date and an hour from 0 to 23."""
-    day = (
-        cells.text(dates).str.replace(r"[ T]00:00(:00(\.0+)?)?$", "").str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
-    )
+    day = cells.text(dates).str.replace(f"{cells.MIDNIGHT}$", "").str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3")
     if day.str.contains(r"^\d{5}$").all():
         day = (day.cast(pl.Int32) - EXCEL_EPOCH_DAYS).cast(pl.Date).cast(pl.String)
     clock = cells.text(clocks).str.replace(r"^1899-12-3\d ", "").str.replace(r"^(\d{1,2})([.,]0+)?$", "$1:00")
@@ -200,7 +201,9 @@ def is_time_of_day(column: pl.Series) -> bool:
     if column.dtype.is_temporal():
         return column.dtype == pl.Time
     sample = cells.glance(column)
-    return sum(bool(re.match(r"(1899-12-3\d )?\d{1,2}([:h]\d\d|$)", cell)) for cell in sample) * 2 > len(sample)
+    return sum(bool(re.match(r"(1899-12-3\d )?\d{1,2}([:h]\d\d(?!.* \d+[-/.])|$)", cell)) for cell in sample) * 2 > len(
+        sample
+    )
 
 
 def parse_file_times(

@@ -167,8 +167,8 @@ class _TripReader:
                 is_hours = (stated.median() or 0) < 2 * MINUTE  # type: ignore[operator]
                 self.guesses.setdefault("duration spelling", "h:mm" if is_hours else "mm:ss")
             return stated * 60 if self.guesses.get("duration spelling") == "h:mm" else stated
-        stated = spelt.cast(pl.Int64, strict=False).rechunk() if spelt.dtype == pl.String else None
-        if stated is None or stated.count() < spelt.count():
+        stated = spelt.cast(pl.Int64, strict=False).rechunk() if spelt.dtype == pl.String else spelt.clear()
+        if stated.count() < spelt.count():
             # `1.234` is a thousand only beside rides that need no mark.
             stated = cells.numbers(spelt, whole=not all(re.fullmatch(r"\d+[.,]\d+", cell) for cell in examples))
         if not stated.count():

@@ -49,7 +49,8 @@ def spelt_times(block: pl.DataFrame, roles: Roles) -> pl.Series:
         date = column(block, roles, next((role for role in ("date", "day", "time") if role in roles), "hour"))
     clock = time if "time" in roles else hour
     whole = date.dtype == pl.Datetime and (date.dt.epoch("us") % DAY != 0).any()
-    whole = whole or cells.text(date.head(500)).str.contains(r"[1-9]\d?:\d\d|0:[1-5]\d").any()
+    unpadded = cells.text(date.head(500)).str.replace(f"{cells.MIDNIGHT}$", "")
+    whole = whole or unpadded.str.contains(r"[1-9]\d?:\d\d|0:[1-5]\d").any()
     return date if whole or not clock.count() or clock.name == date.name else joined(date, clock)
 
 

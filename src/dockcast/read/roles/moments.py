@@ -15,6 +15,7 @@ from dockcast.read.profiles import Profile
 from dockcast.read.roles.casting import SIDES, Casting, contradiction, question
 from dockcast.read.times import on_first_day, parse_times
 from dockcast.read.when import PARTS, spelt_times
+from dockcast.read.words import meaning_of, tokens
 
 DURATION_UNITS = {"ms": 1_000, "s": SECOND, "min": MINUTE, "h": HOUR}
 LONGEST_USUAL_RIDE = 3 * HOUR  # for the median ride; real systems have 8 to 25 minutes
@@ -182,7 +183,7 @@ def find_ride(casting: Casting) -> Ride | None:
     """The likeliest start and end."""
     free = casting.free
     starts, ends = (_given(casting, side, free) for side in SIDES)
-    found = moments_in(free) if not (starts and ends) else []
+    found = _without_rounded(moments_in(free)) if not (starts and ends) else []
     is_given = bool(starts and ends)
     starts = starts or found or _claimed(free, "start")
     ends = ends or found + _bare_clocks(free, starts)
@@ -208,6 +209,18 @@ def find_ride(casting: Casting) -> Ride | None:
         doubt = f"any of {', '.join(dict.fromkeys(repr(moment.lead) for moment in starts))} could be its start time"
         raise question(doubt, "start_time", start.lead)
     return Ride(start, max(claimed, key=lambda moment: moment.support("end"), default=None))
+
+
+def _without_rounded(moments: list[Moment]) -> list[Moment]:
+    """Leave out a time that is only another of the same side, cut to its hour."""
+
+    def is_hour_of(one: Moment, other: Moment) -> bool:
+        side = one.lead.meaning.side
+        if not side or side != other.lead.meaning.side or one.lead is other.lead:
+            return False
+        return bool(((one.times == other.times // HOUR * HOUR) & (one.times != other.times)).mean() >= MOST)
+
+    return [one for one in moments if not any(is_hour_of(one, other) for other in moments)]
 
 
 def _given(casting: Casting, side: str, free: list[Profile]) -> list[Moment]:
@@ -322,6 +335,7 @@ def cast_ride(casting: Casting, ride: Ride) -> None:
     if ride.end and ride.end.lead.kind != "empty":
         # With times rounded to the hour any small number agrees, so a bare number must come closer.
         unnamed = [column for column in amounts if column.meaning.only("trip") and column.meaning.side != "end"]
+        unnamed = [column for column in unnamed if column.meaning.words or not column.meaning.side]  # not `from`
         for candidates in (called_so, unnamed):
             fits = {column: ride.agreement(column) for column in candidates}
             agreeing = [column for column in candidates if fits[column][0] >= MOST and fits[column][1] > -2 * MINUTE]
@@ -330,12 +344,20 @@ def cast_ride(casting: Casting, ride: Ride) -> None:
         # One that disagrees measures something else, and would mark the wrong rides as false starts.
         called_so = [c for c in called_so if len(c.cells) < 10 or not c.filled or ride.agreement(c)[0] >= 1 - MOST]
     else:
+        called_so = [column for column in called_so if not may_be_distance(column)]
         called_so += [
             column
             for column in amounts
             if column.kind != "number" and column.meaning.only("trip", "time", "bike", "duration")
         ]
     casting.give("duration", max(called_so, key=_plainness, default=None))
+
+
+def may_be_distance(column: Profile) -> bool:
+    """Whether only the word `length` makes these numbers a duration."""
+    rest = meaning_of(" ".join(word.replace("length", "") for word in tokens(column.header)))
+    is_called_so = column.kind == "number" and column.meaning.says("duration")
+    return is_called_so and not rest.says("duration", "time", "minute", "hour")
 
 
 def _is_clock_of(column: Profile, moment: Moment) -> bool:

@@ -161,7 +161,8 @@ def _merit(one: Profile, other: Profile, given: dict[Profile, str]) -> float | N
         are_stations = all(column in given or is_called_station(column) for column in (one, other))
         is_mirrored = alike and one.meaning.unknown == other.meaning.unknown
         is_bare = is_mirrored and not words[0] and not one.meaning.unknown  # `from`, `to`
-        are_labels = is_mirrored and (one.meaning.says("id", "name") or (one.is_wordy and one.coverage < SHARED))
+        is_label = one.meaning.says("id", "name") or any(word.endswith("id") for word in one.meaning.unknown)
+        are_labels = is_mirrored and (is_label or (one.is_wordy and one.coverage < SHARED))
         same_sort = one.is_wordy == other.is_wordy or not (one.filled and other.filled)
         if max(shares) >= SHARED or (same_sort and (is_bare or are_labels or are_stations)):
             return 2 + sum(shares) + alike + 0.5 * (one.meaning.unknown == other.meaning.unknown)

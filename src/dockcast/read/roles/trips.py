@@ -8,7 +8,7 @@ from dockcast.read.profiles import Profile
 from dockcast.read.roles.audit import audit_trips
 from dockcast.read.roles.casting import SIDES, Casting, contradiction, question
 from dockcast.read.roles.endpoints import cast_endpoints, is_called_bike
-from dockcast.read.roles.moments import MOST, cast_ride, find_ride
+from dockcast.read.roles.moments import MOST, cast_ride, find_ride, may_be_distance
 from dockcast.read.roles.pairs import could_be_station, is_called_station
 from dockcast.read.roles.positions import AXES
 from dockcast.read.when import PARTS
@@ -94,6 +94,8 @@ def _check_whole(casting: Casting) -> None:
                 f"counts by station, or read each row as one trip with `ignore={column.header}`."
             )
     if not casting.has("duration", *(f"end_{part}" for part in PARTS)):
+        if length := next(filter(may_be_distance, casting.free), None):
+            raise question(f"{length} could be a ride's duration or its distance", "duration", length)
         unknown = [column for column in casting.free if not column.meaning.words and _could_be_duration(column)]
         if unknown:
             raise question(f"no column ends its rides, unless {unknown[0]} is their length", "duration", unknown[0])

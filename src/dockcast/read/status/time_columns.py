@@ -7,12 +7,16 @@ import polars as pl
 
 from dockcast.core.clock import DAY, HOUR, MINUTE, QUARTER
 from dockcast.core.errors import DockcastError
+from dockcast.read import cells
 from dockcast.read.columns import Roles, squash
+from dockcast.read.profiles import kind_of
 from dockcast.read.raw import AmbiguousDatesError
 from dockcast.read.status.headers import TIME_PARTS, ranks
 from dockcast.read.status.sample import Sample
 from dockcast.read.status.times import NEARLY_ALL, TimeParser, looks_like_times, spelt_time
 from dockcast.read.times import Times, is_time_of_day
+from dockcast.read.when import with_colons
+from dockcast.read.words import meaning_of
 
 _NOT_ABOUT_STOCK = re.compile("install|remov|open|since|expir|next|start|end|stop|until|validto")
 
@@ -34,6 +38,7 @@ def settle_times(sample: Sample, block: pl.DataFrame, date_order: str | None) ->
     still while it is quiet. Headers decide only where the values do not.
     """
     roles, given = sample.roles, sample.given
+    _join_date_to_clock(sample)
     candidates = _candidates(sample, block, date_order)
     for role in ("time", "reported", *TIME_PARTS):
         roles.pop(role, None)
@@ -55,11 +60,37 @@ def settle_times(sample: Sample, block: pl.DataFrame, date_order: str | None) ->
         roles["reported"] = own.roles["time"]
 
 
+def _join_date_to_clock(sample: Sample) -> None:
+    """Where the time column holds only dates, the time of day is in another, whatever that one is called."""
+    roles = sample.roles
+    dated = [role for role in ("time", "date", "day") if role in roles]
+    if len(dated) != 1 or "hour" in roles or "time" in sample.given or not _are_dates(sample.cells(roles[dated[0]])):
+        return
+    for position in sample.unclaimed():
+        spelt = cells.glance(sample.cells(position))
+        is_called_so = meaning_of(sample.header[position]).says("time", "hour")
+        are_hours = is_called_so and all(cell.isdecimal() and int(cell) < 24 for cell in spelt)
+        if spelt and (are_hours or all(kind_of(cell) == "clock" for cell in spelt)):
+            roles["date"] = roles.pop(dated[0])
+            roles["hour" if are_hours else "time"] = position
+            return
+
+
+def _are_dates(spelt: pl.Series) -> bool:
+    """Whether a column has no time of day but midnight."""
+    return all(kind_of(cell) == "date" for cell in cells.glance(spelt.gather_every(len(spelt) // 50 + 1), 100))
+
+
+def _are_clocks(spelt: pl.Series) -> bool:
+    return is_time_of_day(with_colons(spelt))
+
+
 def _ways(sample: Sample, block: pl.DataFrame) -> list[tuple[Roles, str | None]]:
     """The columns that could date the rows, alone or together, each with the role that its header suggests."""
     header, roles, given = sample.header, sample.roles, sample.given
     time_roles = {role: n for role, n in roles.items() if role in ("time", "reported", *TIME_PARTS)}
     busy = sample.left_out | {n for role, n in roles.items() if role not in time_roles}
+    has_clock = any(_are_clocks(sample.cells(roles[part])) for part in ("time", "hour") if part in roles)
     ways: list[tuple[Roles, str | None]] = []
     for position, name in enumerate(header):
         said = next((role for role in ("time", "reported") if given.get(role) == position), None)
@@ -67,9 +98,11 @@ def _ways(sample: Sample, block: pl.DataFrame) -> list[tuple[Roles, str | None]]
         spelt = block[str(position)]
         if position in busy or not spelt.count():
             continue
+        if has_clock and position == roles.get("date") and _are_dates(spelt):
+            continue
         is_whole = looks_like_times(spelt)
         if said and not is_whole:
-            is_whole = not is_time_of_day(spelt) and not ("hour" in roles and position == roles.get("time"))
+            is_whole = not _are_clocks(spelt) and not ("hour" in roles and position == roles.get("time"))
         if is_whole and (said or not _NOT_ABOUT_STOCK.search(squash(name))):
             ways.append(({"time": position}, said or ("time" if position == roles.get("date") else None)))
     whole = {way["time"] for way, _ in ways}
