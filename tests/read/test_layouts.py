@@ -101,7 +101,7 @@ LAYOUTS = {
     "a dash before the clock": ("start,end,from,to", "{s:%d/%m/%Y - %H:%M} Uhr,{e:%d/%m/%Y - %H:%M} Uhr,{a},{b}"),
     "a length beside a duration": ("start_time,length,duration,from,to", "{s},1{n}00,{seconds},{a},{b}"),
     "axes with a letter for the side": (
-        "stime,etime,sid,eid,slon,slat,elon,elat",
+        "stime,etime,from,to,slon,slat,elon,elat",
         "{s},{e},{a},{b},{xa},{ya},{xb},{yb}",
     ),
     "names left by a join": (

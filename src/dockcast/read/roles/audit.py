@@ -86,8 +86,8 @@ def _audit_stations(casting: Casting) -> None:
             examples = [repr(other.examples[0][:40]) for other in (column, mirrors[0])]
             raise contradiction(f"{column} holds {examples[0]}, and {mirrors[0]} {examples[1]}")
         for other in casting.columns:
-            is_stranger = other not in claims and other not in chosen and other.meaning.words
-            is_stranger = is_stranger and not other.meaning.says("station")  # such as a rider's home station
+            is_called_else = other.meaning.words and not other.meaning.says("station")  # a home station may be here too
+            is_stranger = other not in claims and other not in chosen and is_called_else
             if is_stranger and other.kind == column.kind and _is_other_end(column, other, own):
                 raise contradiction(f"{other} holds the same stations as {column}")
 
