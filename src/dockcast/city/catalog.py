@@ -17,7 +17,7 @@ from dockcast.core.atomic import replacing
 from dockcast.core.errors import DockcastError
 
 FORMAT_VERSION = 2
-TABLE_OR_SCRATCH = re.compile(r"[0-9a-f]{32}\.parquet|\.[0-9a-f]{32}\.tmp")
+TABLE_OR_SCRATCH = re.compile(r"[0-9a-f]{32}\.parquet|\.(city\.json\.|[0-9a-f]{32}\.parquet\.)?[0-9a-f]{32}\.tmp")
 CONFLICT = "conflicts with another row"  # how the reason starts for a row that was overruled
 SKIPPED_HOUR = "a time that the clocks skipped"
 

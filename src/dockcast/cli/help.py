@@ -29,11 +29,7 @@ class GroupedCommands(TyperGroup):
         sections = SECTIONS | {OTHERS: tuple(name for name in self.commands if name not in placed)}
         width = max(map(len, self.commands))
         for title, names in sections.items():
-            rows = [
-                (name.ljust(width), self.commands[name].get_short_help_str(LONGEST_LINE))
-                for name in names
-                if name in self.commands
-            ]
+            rows = [(name.ljust(width), self.commands[name].get_short_help_str(LONGEST_LINE)) for name in names]
             formatter.write(f"\n{title}\n")
             with formatter.indentation():
-                formatter.write_dl(rows or [("", "")])
+                formatter.write_dl(rows)

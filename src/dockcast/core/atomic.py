@@ -8,7 +8,8 @@ from pathlib import Path
 
 from dockcast.core.errors import DockcastError
 
-CITY_ENTRIES = ("city.json", "tables", ".lock")
+NAME_KEPT = 40  # characters: a table's whole name, and within any file system's limit
+CITY_ENTRIES = ("city.json", "tables", ".lock", "vans.json")
 
 
 @contextmanager
@@ -17,7 +18,8 @@ def replacing(path: str | Path) -> Iterator[Path]:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
         raise DockcastError(f"Cannot write {path}: it is a folder or a device. Name a file.")
-    scratch = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    # Named after its target, so that a city's clean-up can tell its own leavings from another program's work.
+    scratch = target.with_name(f".{target.name[:NAME_KEPT]}.{uuid.uuid4().hex}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield scratch

@@ -137,7 +137,7 @@ class PaperModel(DemandModel):
         if missing := [name for name in self.targets if name not in frame.columns or frame[name].has_nulls()]:
             raise DockcastError(
                 f"This model needs {' and '.join(missing)} riders' counts for every hour. "
-                "Name them with --column, or choose linear-combination."
+                "Name them with `columns=`, or choose linear-combination."
             )
         self._learn_design(frame)
         design, groups = self.design(frame).to_numpy(), self._groups(frame)
