@@ -305,3 +305,10 @@ def test_advice_fits_the_kind_of_table(city, write, text, role):
     with pytest.raises(DockcastError, match=role) as refusal:
         city.add(write("t.csv", text), **ROME)
     assert "start_station" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("end", "minute"), [("0:03", 3), ("0:00", 0)])
+def test_a_ride_at_midnight_is_not_taken_for_a_bare_date(city, write, end, minute):
+    city.add(write("t.csv", f"Departure,Return,from_station,to_station\n5/18/2021 0:00,5/18/2021 {end},1,2\n"), **ROME)
+    trip = city.table("trips").row(0, named=True)
+    assert (trip["start_time"].hour, trip["end_time"].minute) == (0, minute)

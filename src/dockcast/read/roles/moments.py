@@ -185,6 +185,7 @@ def find_ride(casting: Casting) -> Ride | None:
     starts, ends = (_given(casting, side, free) for side in SIDES)
     found = _without_rounded(moments_in(free)) if not (starts and ends) else []
     is_given = bool(starts and ends)
+    found += _at_midnight(free, found) if not is_given else []
     starts = starts or found or _claimed(free, "start")
     ends = ends or found + _bare_clocks(free, starts)
     rides = [Ride(start, end) for start in starts for end in ends if start.lead is not end.lead]
@@ -221,6 +222,15 @@ def _without_rounded(moments: list[Moment]) -> list[Moment]:
         return bool(((one.times == other.times // HOUR * HOUR) & (one.times != other.times)).mean() >= MOST)
 
     return [one for one in moments if not any(is_hour_of(one, other) for other in moments)]
+
+
+def _at_midnight(columns: list[Profile], found: list[Moment]) -> list[Moment]:
+    """A side's times that look like padded dates, where nothing else gives a time of day: a file's first few rides."""
+    used = {column for moment in found for column in moment.parts.values()}
+    sides = {None, *(moment.lead.meaning.side for moment in found)}
+    dates = [column for column in columns if column.kind == "date" and column.meaning.side not in sides]
+    is_timed = any(moment.lead.meaning.side is None for moment in found)
+    return [Moment({"time": date}) for date in dates if ":" in date.examples[0] and date not in used and not is_timed]
 
 
 def _given(casting: Casting, side: str, free: list[Profile]) -> list[Moment]:

@@ -11,7 +11,7 @@ from dockcast.read.columns import Roles, squash
 from dockcast.read.documents import SNAPSHOT, snapshot_names
 from dockcast.read.raw import RawTable, ReadOptions, without_blank_rows
 from dockcast.read.status.added import add_from_names, station_in_name, unpack_json_cells
-from dockcast.read.status.headers import given_roles, ranks, suggested_roles
+from dockcast.read.status.headers import BY_WORDS, given_roles, ranks, suggested_roles
 from dockcast.read.status.labels import moments, settle_station
 from dockcast.read.status.sample import SAMPLE_ROWS, Sample, as_counts
 from dockcast.read.status.states import settle_state
@@ -45,6 +45,7 @@ def recognise(table: RawTable, options: ReadOptions, file_name: str = "", *, ins
     left_out = {n for n, name in enumerate(table.header) if name == SNAPSHOT or squash(name) in ignored}
     given = given_roles(table.header, options.columns)
     roles = suggested_roles(table.header, given, left_out)
+    roles = _without_false_counts(table, roles, given)
     is_named = bool(roles.keys() & {"bikes", "docks", "other_bikes"})
     if not is_named and not _could_be_unnamed_status(table, roles):
         return None
@@ -73,6 +74,17 @@ def recognise(table: RawTable, options: ReadOptions, file_name: str = "", *, ins
     is_dated = time_in_name(snapshot_names(table.header, block.head(1), file_name)[0])
     is_list = roles.keys() & {"latitude", "position"} and not sample.station.is_duplicated().any()
     return None if is_list and not is_dated else roles
+
+
+def _without_false_counts(table: RawTable, roles: Roles, given: Roles) -> Roles:
+    """A header that is known only by its words must stand over counts to be believed."""
+    worded = [
+        role
+        for role in roles.keys() & {"bikes", "docks", "some_docks"} - given.keys()
+        if ranks(table.header[roles[role]]).get(role) == BY_WORDS
+    ]
+    false = [role for role in worded if as_counts(table.sample()[str(roles[role])]) is None]
+    return {role: position for role, position in roles.items() if role not in false}
 
 
 def _has_only_times_of_day(sample: Sample) -> bool:
