@@ -128,6 +128,7 @@ def test_stray_files_in_an_operators_zip_are_skipped(city, write):
         ("terms.html", b"<!DOCTYPE html><html><p>Find a <station> near you"),
         ("README.md", b'["Home"](home.html) is our site.\n\nTrips, by month.\n'),
         ("datapackage.json", b'{"name": "trips", "keywords": ["bikes"], "licenses": [{"name": "CC0"}]}'),
+        ("schema.json", b'{"$schema": "x", "$id": "y", "properties": {"last_updated": {"minimum": 1450155600}}}'),
         ("more.7z", b"7z\xbc\xaf\x27\x1c"),
     ]
     added = city.add(write("a.zip", zipped([("trips.csv", TRIPS), *strays])), **LONDON)

@@ -312,3 +312,10 @@ def test_a_ride_at_midnight_is_not_taken_for_a_bare_date(city, write, end, minut
     city.add(write("t.csv", f"Departure,Return,from_station,to_station\n5/18/2021 0:00,5/18/2021 {end},1,2\n"), **ROME)
     trip = city.table("trips").row(0, named=True)
     assert (trip["start_time"].hour, trip["end_time"].minute) == (0, minute)
+
+
+def test_a_stations_services_are_not_its_status(city, write):
+    services = '"services": [{"id": "v", "bikes_availability": "UNLIMITED"}]'
+    station = f'{{"station_id": "1", "name": "Ash Court", "lat": 45.46, "lon": 9.18, "capacity": 12, {services}}}'
+    city.add(write("s.json", f'{{"last_updated": 1621320000, "data": {{"stations": [{station}]}}}}'), **ROME)
+    assert city.table("stations").select("station", "name", "capacity").rows() == [("1", "Ash Court", 12)]

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, TypeGuard
 
 from dockcast.core.clock import SECOND, micros
+from dockcast.read.raw import SkippedFileError
 from dockcast.read.records import MAX_DEPTH, Record
 from dockcast.read.sniffing import BIKES_KEY
 
@@ -69,10 +70,13 @@ def _is_status(record: Record) -> bool:
     if len(inner) == len(record):  # not a record, but records by their keys
         inner = []
     return "totalStands" in record or any(
-        _names_bikes(key) and not isinstance(value, dict | list)
-        for part in (record, *inner)
-        for key, value in part.items()
+        _names_bikes(key) and _could_be_count(value) for part in (record, *inner) for key, value in part.items()
     )
+
+
+def _could_be_count(value: Any) -> bool:
+    """A station's valet service has `bikes_availability` too, but it is a word."""
+    return not value.isalpha() if isinstance(value, str) else not isinstance(value, dict | list)
 
 
 @lru_cache(maxsize=4_096)
@@ -147,6 +151,8 @@ def plain_records(document: Any) -> list[Record]:
         if all(key.isdecimal() for key in document):
             return parts
         return [{name: part[row] for name, part in document.items()} for row in parts[0]]
+    if "$schema" in document:
+        raise SkippedFileError("it is a JSON schema")
     return [document]
 
 
