@@ -40,7 +40,7 @@ def settle_counts(sample: Sample) -> bool:
             raise DockcastError("it holds free docks, and no column of bikes. Name it with `columns=` bikes=HEADER.")
         return False
     bikes = cells.numbers(sample.cells(roles["bikes" if "bikes" in roles else "other_bikes"]))
-    if vague is not None and vague not in roles.values() and not _flags_no_bikes(sample.cells(vague), bikes):
+    if vague is not None and vague not in roles.values() and not _flags_no_bikes(sample, vague, bikes):
         is_total = "docks" in roles or _is_total(cells.numbers(sample.cells(vague)), bikes, sample.station)
         roles.setdefault("capacity" if is_total else "docks", vague)
     return "bikes" in sample.given or "docks" in roles or share(bikes <= LARGEST_STATION) > 0.5
@@ -86,9 +86,13 @@ def _settle_by_capacity(sample: Sample) -> None:
             sample.roles["bikes"] = position
 
 
-def _flags_no_bikes(spelt: pl.Series, bikes: pl.Series) -> bool:
+def _flags_no_bikes(sample: Sample, position: int, bikes: pl.Series) -> bool:
     """Whether a column called `empty` only says that a station has no bikes, and counts no docks."""
-    says_so = cells.words(spelt).replace_strict({"1": True, "true": True, "0": False, "false": False}, default=None)
+    if sample.header[position].strip().lower() != "empty":
+        return False
+    says_so = cells.words(sample.cells(position)).replace_strict(
+        {"1": True, "true": True, "0": False, "false": False}, default=None
+    )
     return share((says_so == (bikes == 0)).fill_null(False)) > 0.95
 
 
