@@ -18,7 +18,6 @@ QUESTIONS = {  # a model that has the thing, and one that differs only in lackin
     "Zones from KNN, k = 50": ("paper-5", "paper-1"),
     "Zones from KNN, k = 150": ("paper-6", "paper-1"),
     "The default's graph features": ("default", "default-no-graph"),
-    "The default, against logistic": ("default", "logistic"),
 }
 
 if __name__ == "__main__":
