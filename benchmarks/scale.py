@@ -48,10 +48,13 @@ for size in sys.argv[2:] or SIZES:
         "demand predict": ["demand", "predict", scratch / "demand.model", city],
         "days fit": ["days", "fit", city, "-o", scratch / "days.model"],
         "days predict": ["days", "predict", scratch / "days.model", city],
+        "days unusual": ["days", "unusual", city],
         "forecast": ["forecast", city],
+        "explain": ["explain", city],
         "backtest": ["backtest", city, *month],
         "plan": ["plan", city],
         "replay": ["replay", city, *month],
+        "docks": ["docks", city],
         "report": ["report", city, "-o", scratch / f"{size}.html"],
     }
     for name, arguments in commands.items():

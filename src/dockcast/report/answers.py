@@ -59,10 +59,12 @@ def savings(plan: Plan) -> str:
         return ""
     lost = float(stations_at_risk(plan)["lost"].sum())
     words = (
-        f"Of about {rounded(lost)} trips lost, having every station at its target would save {rounded(float(ideal))}."
+        f"Of about {rounded(lost)} trips lost, starting every station at its target would save {rounded(float(ideal))}."
     )
     if plan.stops is not None:
-        words += f" The vans' routes save {rounded(float(plan.stops['lost_trips_saved'].sum()))}."
+        by_vans = float(plan.stops["lost_trips_saved"].sum())
+        why = ", as their later stops also undo what riders have done by then" if by_vans > float(ideal) else ""
+        words += f" The vans' routes save {rounded(by_vans)}{why}."
     return words
 
 
