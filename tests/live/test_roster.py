@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from dockcast import DockcastError
@@ -47,3 +49,8 @@ def test_a_plan_from_before_a_report_is_not_given_to_that_van(roster):
 def test_a_van_that_is_left_out_for_a_day_keeps_its_load(roster, tmp_path):
     Roster(tmp_path, [Van("1", 10)]).correct("1", 3, None)
     assert [van.load for van in Roster(tmp_path, [Van("1", 10), Van("2", 10)]).crews.vans.values()] == [3, 4]
+
+
+def test_the_vans_of_format_1_still_open():
+    van = Roster(Path(__file__).parent.parent / "formats" / "2", [Van("1", 20)]).crews.vans["1"]
+    assert (van.load, van.station, [(stop.station, stop.move) for stop in van.stops]) == (8, "2", [("5", 6)])
