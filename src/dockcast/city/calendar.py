@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from importlib.resources import files
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from dockcast.city.instants import both_readings
 from dockcast.city.snapshot import Snapshot
+from dockcast.core.clock import zone_place
 from dockcast.core.errors import DockcastError
 
 if TYPE_CHECKING:
@@ -92,8 +92,7 @@ def known_country(city: Snapshot) -> str | None:
 
 
 def country_of(timezone: str) -> str | None:
-    lines = files("tzdata.zoneinfo").joinpath("zone.tab").read_text("utf-8").splitlines()
-    code = next((line[:2] for line in lines if line.split("\t")[2:3] == [timezone]), None)
+    code = place[0] if (place := zone_place(timezone)) else None
     return "GB-ENG" if code == "GB" else code
 
 

@@ -1,6 +1,7 @@
 """Between a city's wall clock and UTC. Arrays hold microseconds since 1970."""
 
 from datetime import UTC, date, datetime, timedelta
+from importlib.resources import files
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
@@ -25,6 +26,18 @@ def checked_timezone(name: str) -> str:
             pass
     known = {zone.lower(): zone for zone in available_timezones() - {"localtime", "Factory"}}
     return known.get(name.lower()) or require_choice(name, known.values(), "time zone (give one like Europe/London)")
+
+
+def zone_place(timezone: str | None) -> tuple[str, int] | None:
+    """The country code of a time zone's chief city, and its latitude in whole degrees. None if it has no city.
+
+    >>> zone_place("Australia/Sydney"), zone_place("UTC")
+    (('AU', -33), None)
+    """
+    for line in files("tzdata.zoneinfo").joinpath("zone.tab").read_text("utf-8").splitlines():
+        if (fields := line.split("\t"))[2:3] == [timezone]:
+            return fields[0], int(fields[1][:3])
+    return None
 
 
 def micros(moment: datetime) -> int:

@@ -1,11 +1,10 @@
 """Which temperatures a place can have in a season."""
 
 from dataclasses import dataclass
-from importlib.resources import files
 
 import numpy as np
 
-from dockcast.core.clock import DAY
+from dockcast.core.clock import DAY, zone_place
 
 # Bounds on the mean of a week or more, in °C. They are set by judgement, wide enough for every large city at each
 # latitude from Singapore to Winnipeg and Phoenix, because their work is to catch a wrong unit and never odd weather.
@@ -33,13 +32,11 @@ class Climate:
 
     @classmethod
     def of_zone(cls, timezone: str | None) -> "Climate":
-        for line in files("tzdata.zoneinfo").joinpath("zone.tab").read_text("utf-8").splitlines():
-            country, position, zone, *_ = [*line.split("\t"), "", ""]
-            if zone == timezone:
-                latitude = int(position[:3])
-                reach = (latitude - ZONE_REACH_DEGREES, latitude, latitude + ZONE_REACH_DEGREES)
-                return cls(reach, country in FAHRENHEIT_COUNTRIES)
-        return cls()
+        if (place := zone_place(timezone)) is None:
+            return cls()
+        country, latitude = place
+        reach = (latitude - ZONE_REACH_DEGREES, latitude, latitude + ZONE_REACH_DEGREES)
+        return cls(reach, country in FAHRENHEIT_COUNTRIES)
 
     def allows(self, celsius: np.ndarray, times: np.ndarray) -> np.ndarray:
         """Whether each temperature could be the usual one at its time, in microseconds since 1970."""
