@@ -12,7 +12,6 @@ import polars.selectors as cs
 
 from dockcast.core.atomic import replacing, require_outside_cities
 from dockcast.core.errors import DockcastError
-from dockcast.core.frames import as_polars as as_polars
 
 FORMATS = (".csv", ".parquet", ".json", ".xlsx")
 EXCEL_ROWS = 1_048_575

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from dockcast.core.errors import DockcastError, some
+from dockcast.core.frames import as_polars
 from dockcast.core.progress import log
-from dockcast.core.tables import as_polars
 from dockcast.graph.zones import points_of
 from dockcast.read import cells
 from dockcast.read.files import contents

@@ -10,8 +10,8 @@ from scipy.sparse.linalg import eigsh
 from scipy.spatial import KDTree
 
 from dockcast.core.errors import DockcastError, require_between
+from dockcast.core.frames import as_polars
 from dockcast.core.geometry import to_metres
-from dockcast.core.tables import as_polars
 
 UNPLACED = "(unplaced)"
 PAPER_ZONES = 32
